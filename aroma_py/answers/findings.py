@@ -11,6 +11,7 @@ from aroma_py.answers.events import RUN_OF_HOMOZYGOSITY, events
 from aroma_py.answers.families import DISOMY, Family, families
 from aroma_py.answers.frequency import frequencies
 from aroma_py.answers.places import annotated
+from aroma_py.chips.chromosomes import NOT_AUTOSOMES
 from aroma_py.errors import AromaWarning, some
 from aroma_py.formats.source import PathLike
 from aroma_py.sets.array_set import ArraySet
@@ -99,7 +100,7 @@ def headline(found: pd.DataFrame) -> str:
 
 def _summary(calls: ArraySet) -> pd.DataFrame:
     rows = calls.to_frame()
-    rows = rows[rows["chromosome"].isin(calls.chip.loci["chromosome"][calls.chip.autosomal].unique())]
+    rows = rows[~rows["chromosome"].isin(NOT_AUTOSOMES)]
     length = rows["end"] - rows["start"] + 1
     has_alleles = "loh" in rows
     marks = {

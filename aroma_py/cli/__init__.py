@@ -5,6 +5,7 @@ import importlib
 import sys
 from collections.abc import Sequence
 
+from aroma_py.cli import process
 from aroma_py.cli.wording import for_the_shell
 from aroma_py.errors import AromaError
 
@@ -21,6 +22,8 @@ _COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # from the shell, so the process is ours
+        process.tune()
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     parser = argparse.ArgumentParser(
         prog="aroma-py", description="DNA copy number from raw microarray files."

@@ -156,8 +156,10 @@ def extreme_rows(loadings: Values, share: float) -> tuple[Values, Values]:
 def correlation(a: Values, b: Values) -> float:
     """Pearson's, of the pairs that are known. NaN if either does not vary."""
     known = np.isfinite(a) & np.isfinite(b)
-    a, b = _standardized(a[known]), _standardized(b[known])
-    return float(a @ b) / len(a) if a.any() and b.any() else np.nan
+    if not known.any():
+        return np.nan
+    a, b = (values - values.mean(dtype=float) for values in (a[known], b[known]))
+    return float(a @ b / np.sqrt((a @ a) * (b @ b))) if a.any() and b.any() else np.nan
 
 
 def _standardized(values: Values) -> Values:

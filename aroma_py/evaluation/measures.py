@@ -9,6 +9,7 @@ from aroma_py.evaluation.components import correlation
 from aroma_py.numerics.jit import Values
 from aroma_py.numerics.levels import neutral_level, rough_levels
 from aroma_py.numerics.noise import residual_sd
+from aroma_py.numerics.quantiles import median
 from aroma_py.numerics.sampling import thinned
 from aroma_py.sets.array import Array
 
@@ -45,11 +46,11 @@ def measures(array: Array) -> Measures:
     missing, values = 1 - len(known) / len(loci), values[known]
     if len(values) < 3:
         return Measures(len(values), missing)
-    mapd = float(np.median(np.abs(np.diff(values))))
+    mapd = float(median(np.abs(np.diff(values))))
     # Without a tumour's gains and losses, and wild values, both of which would pass for poor quality.
     levels = rough_levels(values, np.unique(np.searchsorted(known, bounds)))
     noise, altered = values - levels, float(np.mean(levels != neutral_level(levels)))
-    centre = np.median(thinned(noise, 10_000))
+    centre = median(thinned(noise, 10_000))
     noise = noise.clip(centre - 5 * mapd, centre + 5 * mapd)
     waviness, least = _waviness(noise, array.chip.derived(_window))
     smear = _smear(array["baf"][loci]) if "baf" in array else np.nan
@@ -59,7 +60,7 @@ def measures(array: Array) -> Measures:
 
 
 def robust_sd(values: Values) -> float:
-    return residual_sd(values - np.median(values))
+    return residual_sd(values - median(values))
 
 
 def _layout(chip: ChipType) -> tuple[Values, Values]:
@@ -78,7 +79,8 @@ def _window(chip: ChipType) -> int:
 
 def _waviness(noise: Values, window: int) -> tuple[float, float]:
     """Waves move a window's mean, but not the contrast of its odd and even loci. White noise moves both."""
-    halves = noise[: len(noise) // window * window].reshape(-1, window // 2, 2).mean(axis=1, dtype=float)
+    windows = noise[: len(noise) // window * window].reshape(-1, window)
+    halves = np.column_stack([windows[:, first::2].mean(axis=1, dtype=float) for first in (0, 1)])
     if len(halves) < FEWEST:
         return np.nan, np.nan
     both, white = robust_sd(halves @ [0.5, 0.5]) ** 2, robust_sd(halves @ [0.5, -0.5]) ** 2
@@ -91,7 +93,7 @@ def _smear(baf: Values) -> float:
 
     Only balanced stretches count, since a tumour's heterozygotes come near the ends too.
     """
-    baf = baf[np.isfinite(baf)]
+    baf = baf.compress(np.isfinite(baf))
     windows = baf[: len(baf) // _WINDOW_SNPS * _WINDOW_SNPS].reshape(-1, _WINDOW_SNPS)
     from_end = 0.5 - np.abs(thinned(windows, _MOST_WINDOWS) - 0.5)
     from_end = from_end[np.mean(from_end > 0.4, axis=1) > _BALANCED_SHARE]

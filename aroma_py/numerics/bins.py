@@ -1,8 +1,24 @@
-"""Means in bins, for drawing."""
+"""Means and counts in runs of values."""
 
 import numpy as np
 
-from aroma_py.numerics.jit import Values
+from aroma_py.numerics.jit import Values, kernel
+
+
+def block_means(values: Values, width: int) -> Values:
+    """The mean of each `width` values in turn. Fewer at the end are left out."""
+    blocks = values[: len(values) // width * width].reshape(-1, width)
+    return np.asarray(blocks @ np.full(width, 1 / width, values.dtype))  # `mean` is slow on short rows
+
+
+@kernel
+def histograms(bins: Values, first: Values, stop: Values, width: int) -> Values:
+    """Spans x `width`: how often each bin occurs in `bins[first[i]:stop[i]]`."""
+    counts = np.zeros((len(first), width), np.float32)
+    for span in range(len(first)):
+        for number in bins[first[span] : stop[span]]:
+            counts[span, number] += 1
+    return counts
 
 
 def run_means(values: Values, edges: Values) -> Values:

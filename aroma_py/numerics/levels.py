@@ -22,7 +22,9 @@ def rough_levels(values: Values, bounds: Values) -> Values:
     neutral level.
     """
     values = np.ascontiguousarray(values, np.float32)
-    edges, places, sums = _despiked_sums(values, np.asarray(bounds, np.int64), 4 * difference_sd(values))
+    places = np.flatnonzero(np.isfinite(values[bounds[0] : bounds[-1]])) + bounds[0]
+    edges = np.searchsorted(places, bounds)
+    sums = _despiked_sums(values.take(places), edges, np.float32(4 * difference_sd(values)))
     count = len(places)
     if count < 4:
         return np.full(len(values), sums[-1] / max(count, 1), np.float32)
@@ -74,10 +76,11 @@ def _noise_by_scale(sums: Values, edges: Values) -> tuple[Values, Values, Values
     count = len(sums) - 1
     scales = 2 ** np.arange(max(1, (count // _FEWEST_WINDOWS).bit_length()))
     local = np.empty(len(scales))
+    starts = np.arange(0, count, max(1, count // 2048))
+    room = edges[np.searchsorted(edges, starts, "right")] - starts  # to the chromosome's end
     for i, size in enumerate(scales):
-        start = np.arange(0, count - 2 * size + 1, max(1, count // 2048))
-        inside = np.searchsorted(edges, start, "right") == np.searchsorted(edges, start + 2 * size)
-        start = start[inside] if inside.any() else start
+        inside = room >= 2 * size
+        start = starts[inside if inside.any() else starts <= count - 2 * size]
         steps = (sums[start + 2 * size] - 2 * sums[start + size] + sums[start]) / size
         local[i] = residual_sd(steps) ** 2 / 2 + 1e-8
     total = np.cumsum(local[::-1])[::-1] / 2 + local[-1] / 2
@@ -113,25 +116,19 @@ def _mode(means: Values, sizes: Values, sds: Values) -> float:
 
 
 @kernel
-def _despiked_sums(values: Values, bounds: Values, limit: float) -> tuple[Values, Values, Values]:
-    """Of the finite values: chromosome edges, places, and running sums with lone outliers drawn in."""
-    edges = np.empty(len(bounds), np.int64)
-    places = np.empty(len(values) + 1, np.int32)
+def _despiked_sums(values: Values, edges: Values, limit: np.float32) -> Values:
+    """Running sums, with each lone outlier drawn in to its neighbours on the chromosome."""
     sums = np.empty(len(values) + 1)
-    count, total = 0, 0.0
-    sums[0] = edges[0] = 0
-    for c in range(len(bounds) - 1):
-        first = count
-        for i in range(bounds[c], bounds[c + 1]):
-            places[count] = i
-            count += np.isfinite(values[i])
-        for k in range(first, count):
-            before = values[places[k - 1 if k > first else min(k + 2, count - 1)]]
-            after = values[places[k + 1 if k + 1 < count else max(k - 2, first)]]
-            total += min(max(values[places[k]], min(before, after) - limit), max(before, after) + limit)
-            sums[k + 1] = total
-        edges[c + 1] = count
-    return edges, places[:count], sums[: count + 1]
+    total = sums[0] = 0.0
+    for c in range(len(edges) - 1):
+        own, out = values[edges[c] : edges[c + 1]], sums[edges[c] + 1 :]
+        last = len(own) - 1
+        for k in range(len(own)):
+            before = own[np.uintp(k - 1 if k else min(2, last))]
+            after = own[np.uintp(k + 1 if k < last else max(k - 2, 0))]
+            total += min(max(own[k], min(before, after) - limit), max(before, after) + limit)
+            out[k] = total
+    return sums
 
 
 @kernel

@@ -12,7 +12,7 @@ def thinned(values: Values, most: int) -> Values:
     return values if len(values) <= most else values[spread(len(values), most)]
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=128)
 def spread(count: int, most: int) -> Values:
     """At most `most` indices below `count`: in order, over the whole range, and in step with no period."""
     size = min(count, most)

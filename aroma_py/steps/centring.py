@@ -100,7 +100,7 @@ def _level_without_alleles(levels: Values, chromosomes: int, drift: float) -> fl
 
 
 def _is_flat(levels: Values) -> bool:
-    return bool(np.mean(levels != neutral_level(levels)) < _LEAST_SHARE)
+    return bool(np.count_nonzero(levels != np.float32(neutral_level(levels))) < _LEAST_SHARE * len(levels))
 
 
 def _main_levels(levels: Values, edges: Values, chosen: Values | bool = True) -> list[float]:

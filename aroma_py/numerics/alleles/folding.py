@@ -11,6 +11,7 @@ from scipy.ndimage import uniform_filter1d
 
 from aroma_py.numerics.jit import Values
 from aroma_py.numerics.noise import ENOUGH
+from aroma_py.numerics.quantiles import median
 from aroma_py.numerics.sampling import thinned
 
 _CENTRAL = 0.6  # folded fractions under this are heterozygotes'
@@ -30,13 +31,13 @@ def fold(fractions: Values, edges: Values, normal: Values | None = None) -> Valu
     central = np.abs(signed) < _CENTRAL
     if normal is not None:
         central &= np.isfinite(normal)
-    if central.sum() < _PRIOR_SNPS:
+    if np.count_nonzero(central) < _PRIOR_SNPS:
         return np.asarray(np.abs(signed))
-    bias = np.full(len(signed), signed[central].mean())
+    bias = np.full_like(signed, signed.compress(central).mean())
     if normal is not None:
         own = np.nan_to_num(normal - normal[central].mean())
         bias += own * (own[central] @ signed[central]) / (own[central] @ own[central] + 0.1)
-    bias += _local_means(np.where(central, signed - bias, 0), central, edges)
+    bias += _local_means((signed - bias) * central, central, edges)
     # A bias moves balanced SNPs most, and homozygotes not at all.
     return np.asarray(np.abs((signed - bias) / (1 - np.clip(bias * signed, -0.5, 0.5))))
 
@@ -64,7 +65,7 @@ def _homozygous_level(distances: Values) -> float:
     """Where the homozygotes lie among values of |2 baf - 1|, or 1 if they have been left out."""
     distances = thinned(distances, ENOUGH)
     high = distances[distances > 0.5]
-    return min(float(np.median(high)), 1.0) if len(high) > 0.2 * len(distances) else 1.0
+    return min(float(median(high)), 1.0) if len(high) > 0.2 * len(distances) else 1.0
 
 
 def _homozygous_levels(distances: Values, edges: Values) -> Values:
@@ -76,10 +77,11 @@ def _homozygous_levels(distances: Values, edges: Values) -> Values:
     tops = np.array([_top(distances[start:stop]) for start, stop in pairwise(edges)])
     # A larger shift is no dim stretch: it has no homozygotes, or no DNA.
     shifts = np.clip(tops - top, -0.15, 0.15) * sizes / (sizes + _PRIOR_SNPS)
-    return np.repeat(level + shifts * (top > _CENTRAL), sizes)
+    return np.repeat((level + shifts * (top > _CENTRAL)).astype(distances.dtype), sizes)
 
 
 def _top(distances: Values) -> float:
+    distances = thinned(distances, ENOUGH)
     rank = int(_AMONG_HOMOZYGOTES * len(distances))
     return float(np.partition(distances, rank)[rank])
 
@@ -87,7 +89,7 @@ def _top(distances: Values) -> float:
 def _local_means(residuals: Values, counted: Values, edges: Values) -> Values:
     """By SNP: the mean of the counted residuals in its segment, shrunk to 0 as far as it may be chance."""
     count, total, squares = (
-        np.add.reduceat(v, edges[:-1], dtype=float) for v in (counted, residuals, residuals**2)
+        np.add.reduceat(v, edges[:-1]) for v in (counted.astype(residuals.dtype), residuals, residuals**2)
     )
     variance = (squares + _CENTRAL**2) / (count + 1)
     return np.repeat(total / (count + variance / _BIAS_SD**2), np.diff(edges))

@@ -6,10 +6,15 @@ Clusters are filled in Hardy-Weinberg proportions.
 """
 
 import math
+from typing import TypeVar
 
 import numpy as np
 
-from aroma_py.numerics.jit import Values, kernel
+from aroma_py.numerics.jit import Values, kernel, simd_kernel
+
+T = TypeVar("T")
+Triple = tuple[float, float, float]
+Matrix = tuple[Triple, Triple, Triple]
 
 _BINS, _LOWEST, _BIN_WIDTH = 192, -0.25, 1.5 / 192
 _PRIOR_ALLELES = 0.6  # of each kind; below 1, as rare alleles are common
@@ -21,24 +26,27 @@ _CONFIDENCE = 0.9
 _FARTHEST = 1.25  # from 1/2; anything beyond is no fraction, such as the 2 that marks a locus without alleles
 
 
-@kernel
-def _covariance(precision: Values, weights: Values, out: Values) -> float:
-    """Put the inverse of `precision + diag(weights)` in `out`, and return that matrix's determinant."""
-    a, d, f = precision[0, 0] + weights[0], precision[1, 1] + weights[1], precision[2, 2] + weights[2]
-    b, c, e = precision[0, 1], precision[0, 2], precision[1, 2]
+@simd_kernel
+def _covariance(precision: Matrix, weights: Triple) -> tuple[Matrix, float]:
+    """The inverse of `precision + diag(weights)`, and that matrix's determinant."""
+    (a, b, c), (_, d, e), (_, _, f) = precision
+    a, d, f = a + weights[0], d + weights[1], f + weights[2]
     determinant = a * (d * f - e * e) + b * (c * e - b * f) + c * (b * e - c * d)
     scale = 1 / determinant
-    out[0, 0] = (d * f - e * e) * scale
-    out[1, 1] = (a * f - c * c) * scale
-    out[2, 2] = (a * d - b * b) * scale
-    out[0, 1] = out[1, 0] = (c * e - b * f) * scale
-    out[0, 2] = out[2, 0] = (b * e - c * d) * scale
-    out[1, 2] = out[2, 1] = (b * c - a * e) * scale
-    return float(determinant)
+    first = (d * f - e * e) * scale, (c * e - b * f) * scale, (b * e - c * d) * scale
+    second = first[1], (a * f - c * c) * scale, (b * c - a * e) * scale
+    return (first, second, (first[2], second[2], (a * d - b * b) * scale)), determinant
 
 
-@kernel
-def _shares(frequency: float) -> tuple[float, float, float]:
+@simd_kernel
+def _as_tuples(matrix: Values) -> Matrix:
+    """Tuples stay in registers."""
+    a, b, c = matrix[0], matrix[1], matrix[2]
+    return (a[0], a[1], a[2]), (b[0], b[1], b[2]), (c[0], c[1], c[2])
+
+
+@simd_kernel
+def _shares(frequency: float) -> Triple:
     mixed = frequency * (1 - frequency) * (1 - _EXCESS)
     return 1 - frequency - mixed, 2 * mixed, frequency - mixed
 
@@ -73,17 +81,17 @@ def fit_clusters(
     residuals = np.zeros((3, size), np.float32)
     spreads, frequencies = np.ones(size, np.float32), np.empty(size, np.float32)
     below = np.zeros((2, _BINS + 1, 3))  # by copies and bin: the count, sum and sum of squares before it
-    sums, covariance = np.empty((3, 3)), np.empty((3, 3))
+    sums, prior = np.empty((3, 3)), _as_tuples(precision)
     centre, weights, pull = np.empty(3), np.empty(3), np.empty(3)
     seen = np.empty(6 * len(starts), np.int64)
     log_gamma = np.empty(2 * arrays + 1)
     for k in range(len(log_gamma)):
         log_gamma[k] = math.lgamma(k + _PRIOR_ALLELES)
     log_noise = (math.log(noise[0]), math.log(noise[1] / 2), math.log(noise[2]))  # AB comes in two ways
-    kinds = 2
+    kinds = present = 0
     for column in range(size):
-        for kind in range(kinds):
-            below[kind] = 0.0
+        if present:
+            below[:kinds] = 0.0
         kinds, present = 1, 0
         for i in range(arrays):
             value, kind = float(values[column, i]), 2 - copies[column, i]
@@ -144,16 +152,15 @@ def fit_clusters(
                 for g in range(3):
                     weights[g] = sums[g, 0] / sd[g] ** 2
                     pull[g] = (sums[g, 1] - sums[g, 0] * mean[g]) / sd[g] ** 2
-                determinant = _covariance(precision, weights, covariance)
+                covariance, determinant = _covariance(prior, (weights[0], weights[1], weights[2]))
                 misfit, distance, score = _PRIOR_ARRAYS, 0.0, _OUTLIER * (present - members)
                 for g in range(3):
-                    shift = (
-                        covariance[g, 0] * pull[0] + covariance[g, 1] * pull[1] + covariance[g, 2] * pull[2]
-                    )
+                    row = covariance[g]
+                    shift = row[0] * pull[0] + row[1] * pull[1] + row[2] * pull[2]
                     centre[g] = mean[g] + shift
                     distance += shift * (pull[g] - weights[g] * shift)
                     sums[g, 2] += centre[g] * (sums[g, 0] * centre[g] - 2 * sums[g, 1])
-                    sums[g, 2] += sums[g, 0] * covariance[g, g]
+                    sums[g, 2] += sums[g, 0] * row[g]
                     misfit += sums[g, 2] / noise[g] ** 2
                     score -= sums[g, 0] * (log_noise[g] + 0.5)
                 spread = math.sqrt(misfit / (_PRIOR_ARRAYS + members))
@@ -170,7 +177,7 @@ def fit_clusters(
     return centres, counts, residuals, spreads, frequencies
 
 
-@kernel
+@simd_kernel
 def calibrate_values(
     values: Values,
     copies: Values,
@@ -188,38 +195,50 @@ def calibrate_values(
     signal is linear in the copies of both. A member's own pull on the centres is taken out first.
     """
     calibrated, calls = np.empty(len(values), np.float32), np.empty(len(values), np.float32)
-    weights, covariance = np.empty(3), np.empty((3, 3))
-    for j in range(len(values)):
-        value = float(values[j])
-        calibrated[j] = calls[j] = np.nan
-        if not abs(value - 0.5) < _FARTHEST:
-            continue
-        low, middle, high = float(centres[0, j]), float(centres[1, j]), float(centres[2, j])
-        for g in range(3):
-            weights[g] = counts[g, j] / (spreads[j] * noise[g]) ** 2
-        _covariance(precision, weights, covariance)
+    prior, (noise_0, noise_1, noise_2) = _as_tuples(precision), noise
+    for j in range(len(values)):  # it chooses and never branches, so that it runs on vectors
+        value, spread = np.float64(values[j]), np.float64(spreads[j])
+        centre = np.float64(centres[0, j]), np.float64(centres[1, j]), np.float64(centres[2, j])
+        count = np.float64(counts[0, j]), np.float64(counts[1, j]), np.float64(counts[2, j])
+        own = (spread * noise_0) ** 2, (spread * noise_1) ** 2, (spread * noise_2) ** 2
+        doubt = _covariance(prior, (count[0] / own[0], count[1] / own[1], count[2] / own[2]))[0]
+        variance = own[0] + doubt[0][0], own[1] + doubt[1][1], own[2] + doubt[2][2]
         share = _shares(0.5 if math.isnan(frequencies[j]) else frequencies[j])
-        inside, call, likeliest, total, distance = min(max(value, low), high), 0, 0.0, 0.0, 0.0
-        for g in range(0, 3, 3 - copies[j]):
-            inverse = 1 / ((spreads[j] * noise[g]) ** 2 + covariance[g, g])
-            squared = (inside - centres[g, j]) ** 2 * inverse
-            density = share[g] * math.sqrt(inverse) / (1 + squared / 15) ** 8  # Student's t
-            total += density
-            if density > likeliest:
-                call, likeliest, distance = g, density, squared
-        if likeliest >= _CONFIDENCE * total and distance < _REACH**2:
-            calls[j] = call
-        variance, residual = (spreads[j] * noise[call]) ** 2, value - centres[call, j]
-        if is_member and counts[call, j] > 0 and residual**2 < _REACH**2 * variance:
-            pull = residual / (variance - covariance[call, call])
-            without = (
-                low - covariance[0, call] * pull,
-                middle - covariance[1, call] * pull,
-                high - covariance[2, call] * pull,
-            )
-            if without[0] < without[1] < without[2]:
-                low, middle, high = without
-        inside = min(max(value, low), high)
+        share = share[0], share[1] * (copies[j] == 2), share[2]
+        call, is_sure = _call(min(max(value, centre[0]), centre[2]), centre, variance, share)
+
+        residual, row = value - _of(call, centre), _of(call, doubt)
+        pull = residual / (_of(call, own) - _of(call, row))
+        without = centre[0] - row[0] * pull, centre[1] - row[1] * pull, centre[2] - row[2] * pull
+        has_pulled = is_member & (_of(call, count) > 0) & (residual**2 < _REACH**2 * _of(call, own))
+        low, middle, high = (
+            without if has_pulled & (without[0] < without[1]) & (without[1] < without[2]) else centre
+        )
+
+        inside, is_fraction = min(max(value, low), high), abs(value - 0.5) < _FARTHEST
         second = (inside - low) * (high - middle)
-        calibrated[j] = second / (second + (high - inside) * (middle - low))
+        calibrated[j] = second / (second + (high - inside) * (middle - low)) if is_fraction else np.nan
+        calls[j] = call if is_fraction & is_sure else np.nan
     return calibrated, calls
+
+
+@simd_kernel
+def _call(value: float, centre: Triple, variance: Triple, share: Triple) -> tuple[int, bool]:
+    """The likeliest cluster, and whether it is sure."""
+    aa = share[0] * _student(value - centre[0], variance[0])
+    ab = share[1] * _student(value - centre[1], variance[1])
+    bb = share[2] * _student(value - centre[2], variance[2])
+    call = 2 if bb > max(aa, ab) else 1 if ab > aa else 0
+    is_near = (value - _of(call, centre)) ** 2 < _REACH**2 * _of(call, variance)
+    return call, is_near & (max(aa, ab, bb) >= _CONFIDENCE * (aa + ab + bb))
+
+
+@simd_kernel
+def _student(distance: float, variance: float) -> float:
+    """Student's t density, of 15 degrees of freedom."""
+    return float((variance / (variance + distance**2 / 15)) ** 8 / math.sqrt(variance))
+
+
+@simd_kernel
+def _of(cluster: int, three: tuple[T, T, T]) -> T:
+    return three[0] if cluster == 0 else three[1] if cluster == 1 else three[2]

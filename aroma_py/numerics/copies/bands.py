@@ -10,8 +10,10 @@ import attrs
 import numpy as np
 from scipy.special import expit
 
+from aroma_py.numerics.averages import column_medians
 from aroma_py.numerics.jit import Values
 from aroma_py.numerics.noise import ENOUGH
+from aroma_py.numerics.quantiles import median, quantile
 from aroma_py.numerics.sampling import thinned
 
 BINS = 50
@@ -26,6 +28,7 @@ _STRAY = 0.005  # the share of fractions that may lie anywhere
 # The bands' widths vary along a healthy genome: the heterozygotes' logarithm as Student's t.
 _HOMOZYGOUS_WIDTHS = (1.0, ONE_COPY_WIDTH, ONE_COPY_WIDTH**2)
 _LOG_WIDTHS, _WIDTH_SCALE, _WIDTH_DF = np.arange(-2, 7) * 0.07, 0.05, 8
+_WIDTH_PRIOR = -(_WIDTH_DF + 1) / 2 * np.log1p((_LOG_WIDTHS / _WIDTH_SCALE) ** 2 / _WIDTH_DF)
 _MOST_SNPS = 2000  # a band's shape is known only so well, and no run counts as more SNPs than this
 _NEARLY_HOMOZYGOUS = 0.8  # from this imbalance on, a band cannot be told from the homozygotes' tail
 
@@ -44,16 +47,16 @@ class Bands:
         sample, centres = thinned(baf, ENOUGH), np.array([0.0, 0.5, 1.0])
         for _ in range(4):
             genotypes = nearest_band(sample, centres)
-            aa, ab, bb = bands = [sample[genotypes == genotype] for genotype in range(3)]
+            aa, ab, bb = bands = [sample.compress(genotypes == genotype) for genotype in range(3)]
             if min(map(len, bands)) < _FEWEST:
                 return None
-            centres = np.array([np.median(band) for band in bands])
+            centres = np.array([median(band) for band in bands], float)
         # The heterozygotes' spread in a typical stretch, which a few imbalanced chromosomes do not change.
         stretches = np.abs(ab - centres[1])[: len(ab) // _FEWEST * _FEWEST].reshape(-1, _FEWEST)
         scales = [  # homozygotes are often clipped at 0 and 1, so only their inner side is measured
-            (np.quantile(aa, 0.85) - centres[0]) / _QUANTILE_85,
-            np.median(np.median(stretches, axis=1)) / _QUANTILE_75,
-            (centres[2] - np.quantile(bb, 0.15)) / _QUANTILE_85,
+            (quantile(aa, 0.85) - centres[0]) / _QUANTILE_85,
+            median(column_medians(stretches.T)) / _QUANTILE_75,
+            (centres[2] - quantile(bb, 0.15)) / _QUANTILE_85,
         ]
         return cls(centres, np.maximum(scales, _NARROWEST), len(ab) / len(sample))
 
@@ -67,27 +70,27 @@ class Bands:
 
     def quick_log_likelihoods(self, counts: Values, imbalances: Values) -> Values:
         """Histograms x these indices of `IMBALANCES`, with heterozygotes of their usual width."""
-        usual = self._tables[np.abs(_LOG_WIDTHS).argmin()]
-        return np.asarray((counts @ usual[:2, :, imbalances]).max(axis=0))
+        usual = self._tables[:, np.abs(_LOG_WIDTHS).argmin()]
+        return np.asarray(np.maximum(counts @ usual[:, 0, imbalances], counts @ usual[:, 1, imbalances]))
 
     def log_likelihoods(self, counts: Values, imbalances: Values) -> Values:
         """Histograms x these indices of `IMBALANCES`. A stretch whose bands are only wider is no mosaic."""
         counts = counts / (1 + counts.sum(axis=1, keepdims=True) / _MOST_SNPS)
-        log_prior = -(_WIDTH_DF + 1) / 2 * np.log1p((_LOG_WIDTHS / _WIDTH_SCALE) ** 2 / _WIDTH_DF)
-        by_imbalance = (counts @ self._tables + log_prior[:, None, None, None]).max(axis=(0, 1))
+        by_widths = (counts @ self._tables.reshape(BINS, -1)).reshape(-1, *self._tables.shape[1:])
+        by_imbalance = (by_widths.max(axis=2) + _WIDTH_PRIOR[:, None]).max(axis=1)
         near = IMBALANCES >= _NEARLY_HOMOZYGOUS
         by_imbalance[:, near] = by_imbalance[:, near].max(axis=1, keepdims=True)
         return np.asarray(by_imbalance[:, imbalances])
 
     @functools.cached_property
     def _tables(self) -> Values:
-        """Heterozygotes' widths x homozygotes' widths x bins x imbalances: log densities."""
+        """Bins x heterozygotes' widths x homozygotes' widths x imbalances: log densities."""
         b_shares = (1 + np.array([-IMBALANCES, IMBALANCES])) / 2
         split = np.array([self.density(b_shares, width).mean(axis=0).T for width in np.exp(_LOG_WIDTHS)])
         pure = np.array([self.density(b_shares[:, -1], width).mean(axis=0) for width in _HOMOZYGOUS_WIDTHS])
         tables = self.heterozygosity * split[:, None] + (1 - self.heterozygosity) * pure[..., None]
         tables[..., -1] = pure
-        return np.asarray(np.log(tables))
+        return np.log(np.ascontiguousarray(np.moveaxis(tables, 2, 0), np.float32))
 
 
 def nearest_band(baf: Values, centres: Values) -> Values:

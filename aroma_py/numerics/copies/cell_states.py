@@ -53,17 +53,17 @@ class CellStates:
         rows += [(minor + major, minor, 1.0, _RARE**2, True) for minor, major in _AMPLIFIED[normal]]
         return cls(normal, *map(np.array, zip(*rows, strict=True)))
 
-    @property
+    @functools.cached_property
     def mean_copies(self) -> Values:
         """Over all cells."""
         return np.asarray(self.fraction * self.copies + (1 - self.fraction) * self.normal)
 
-    @property
+    @functools.cached_property
     def imbalance(self) -> Values:
         """As an index of `IMBALANCES`."""
         imbalance = self.fraction * (self.copies - 2 * self.minor) / np.maximum(self.mean_copies, 1e-9)
         return np.asarray(np.round(imbalance * (len(IMBALANCES) - 1)), int)
 
-    @property
+    @functools.cached_property
     def is_mosaic(self) -> Values:
         return np.asarray(self.fraction < np.where(self.copies > self.normal, _ALL_CELLS, 1))

@@ -2,6 +2,7 @@
 
 import attrs
 import numpy as np
+from scipy.special import softmax
 
 from aroma_py.numerics.jit import Values
 
@@ -32,7 +33,7 @@ class Event:
         return self.copies == other.copies and same_alleles and same_cells and self.roh == other.roh
 
 
-def phred(log_posterior: Values, right: Values) -> float:
-    """The quality of an answer, from the unscaled posterior of all states and those that agree with it."""
-    log_wrong = np.logaddexp.reduce(log_posterior[~right]) - np.logaddexp.reduce(log_posterior)
-    return float(-10 * log_wrong / np.log(10))
+def phred(log_posterior: Values, right: Values) -> Values:
+    """Each row's quality, from the unscaled posterior of all states and those that agree with its answer."""
+    chances = softmax(log_posterior, axis=-1)
+    return np.asarray(-10 * np.log10(np.sum(chances * ~right, axis=-1) + 1e-300))

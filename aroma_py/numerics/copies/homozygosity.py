@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aroma_py.numerics.copies.heterozygosity import Alleles
+from aroma_py.numerics.copies.heterozygosity import HOMOZYGOUS_RUN, Alleles
 from aroma_py.numerics.copies.viterbi import likeliest_runs
 from aroma_py.numerics.jit import Values
 
@@ -16,9 +16,10 @@ _RELATED_PARENTS = 20_000_000  # bases in runs inside chromosomes
 
 def homozygous_runs(alleles: Alleles, position: Values, first: int, stop: int) -> list[tuple[int, int]]:
     """The long runs without heterozygotes in the loci first:stop of one chromosome."""
-    edges, path = likeliest_runs(alleles.by_locus(slice(first, stop))[[2, -1]], _CHANGE_COST)
+    by_locus = alleles.by_locus(slice(first, stop), np.array([2, HOMOZYGOUS_RUN]))
+    edges, path = likeliest_runs(by_locus, _CHANGE_COST)
     # Noisy fractions break a long run here and there. Runs alternate, so a break's neighbours are runs.
-    sizes = np.pad(np.diff(edges), 1)
+    sizes = np.concatenate([[0], np.diff(edges), [0]])
     is_homozygous = (path == 1) | (sizes[1:-1] <= _WIDEST_BREAK * (sizes[:-2] + sizes[2:]))
     changes = np.flatnonzero(np.diff(is_homozygous, prepend=False, append=False))
     runs = first + edges[changes].reshape(-1, 2)

@@ -4,8 +4,12 @@ A change in a fraction of the cells moves the ratio and parts the heterozygotes 
 each other (Loh et al. 2018). A wave moves only the ratio, and so the two are judged together.
 """
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import attrs
 import numpy as np
+from scipy.special import softmax
 
 from aroma_py.numerics.copies.cell_states import CellStates
 from aroma_py.numerics.copies.event import Event, phred
@@ -13,6 +17,7 @@ from aroma_py.numerics.copies.heterozygosity import Alleles
 from aroma_py.numerics.copies.signal import COMPRESSION_SD, Signal
 from aroma_py.numerics.copies.viterbi import likeliest_runs
 from aroma_py.numerics.jit import Values
+from aroma_py.numerics.levels import run_edges
 
 _BLOCK, _TYPICAL_LOCI = 16, 128  # proposals count waves as in an event of that many loci
 _CHANGE_COST = 5.0  # nats
@@ -24,27 +29,30 @@ _HOMOZYGOUS = -1  # the last of the imbalances
 
 
 @attrs.frozen(eq=False)
-class Chromosome:
-    """The loci first:stop of `signal`, which have `normal` copies in a healthy person: 1 or 2."""
+class Chromosomes:
+    """Each has the loci bounds[i]:bounds[i + 1] of `signal`, and `normal` copies in a healthy person: 1 or 2."""
 
     signal: Signal
-    first: int
-    stop: int
+    bounds: Values
     normal: int
 
     def events(self, hints: Values) -> list[Event]:
         """The long runs that are not normal. Their edges fall on `hints`, or else on every 16th locus."""
-        inside = hints[(hints > self.first) & (hints < self.stop)]
-        edges = np.union1d(np.arange(self.first, self.stop, _BLOCK), [*inside, self.stop])
-        edges = edges[likeliest_runs(self._by_block(edges).T, _CHANGE_COST)[0]]
-        # Blocks were taken as independent. As wholes, many runs are only waves in their neighbours' state.
-        edges = edges[likeliest_runs(self._by_run(edges).T, _CHANGE_COST)[0]]
-        runs = map(self._likeliest, edges[:-1], edges[1:], self._log_odds(edges))
+        inside = hints[(hints > self.bounds[0]) & (hints < self.bounds[-1])]
+        blocks = (np.arange(first, stop, _BLOCK) for first, stop in pairwise(self.bounds))
+        edges = np.sort(np.concatenate([*blocks, inside, self.bounds[-1:]]))
+        edges = edges[run_edges(edges)[:-1]]
+        # Blocks are taken as independent. As wholes, many runs are only waves in their neighbours' state.
+        for judge in (self._by_block, self._by_run):
+            edges = edges[
+                likeliest_runs(judge(edges).T, _CHANGE_COST, np.searchsorted(edges, self.bounds))[0]
+            ]
+        runs = self._likeliest(edges)
         return [run for run in runs if run.copies != self.normal or run.fraction < 1]
 
-    def quality_as_normal(self, edges: Values) -> list[float]:
+    def quality_as_normal(self, edges: Values) -> Values:
         """Between each two edges, that the copies are normal."""
-        return [phred(log_odds, self._states.copies == self.normal) for log_odds in self._log_odds(edges)]
+        return phred(self._log_odds(edges), self._states.copies == self.normal)
 
     @property
     def _states(self) -> CellStates:
@@ -54,24 +62,28 @@ class Chromosome:
     def _alleles(self) -> Alleles | None:
         return self.signal.alleles if self.normal == 2 else None
 
-    def _likeliest(self, first: int, stop: int, log_odds: Values) -> Event:
-        """The likeliest copies over all fractions of cells, and then their fraction."""
-        states, chances = self._states, np.exp(log_odds - log_odds.max())
-        is_alike = states.copies == states.copies[:, None]
+    def _likeliest(self, edges: Values) -> Iterator[Event]:
+        """Each run's likeliest copies over all fractions of cells, and then their fraction."""
+        states, log_odds = self._states, self._log_odds(edges)
+        chances, is_alike = softmax(log_odds, axis=1), states.copies == states.copies[:, None]
         if self._alleles:
             is_alike &= states.minor == states.minor[:, None]
-        best = np.argmax(is_alike @ chances)
-        alike, mosaic = is_alike[best], is_alike[best] & states.is_mosaic
-        is_mosaic = chances[mosaic].sum() > chances[alike].sum() / 2
-        fraction = np.average(states.fraction[mosaic], weights=chances[mosaic]) if is_mosaic else 1.0
-        minor = states.minor[best] if self._alleles else np.nan
-        return Event(first, stop, states.copies[best], minor, fraction, phred(log_odds, alike))
+        best = np.argmax(chances @ is_alike, axis=1)
+        alike = chances * is_alike[best]
+        mosaic = alike @ states.is_mosaic
+        is_mosaic = mosaic > alike.sum(axis=1) / 2
+        fraction = np.where(is_mosaic, alike @ (states.is_mosaic * states.fraction) / (mosaic + 1e-300), 1)
+        minor = states.minor[best] if self._alleles else np.full(len(best), np.nan)
+        quality = phred(log_odds, is_alike[best])
+        return map(Event, edges[:-1], edges[1:], states.copies[best], minor, fraction, quality)
 
     def _log_odds(self, edges: Values) -> Values:
         """Runs x states: the posterior, unscaled."""
         states, n_loci = self._states, np.diff(edges)
-        free_ends = (edges[:-1] > self.first).astype(int) + (edges[1:] < self.stop)
-        acquired = _PER_CHROMOSOME * _FREE_END**free_ends * n_loci / (self.stop - self.first)
+        after = np.searchsorted(self.bounds, edges[:-1], "right")
+        first, stop = self.bounds[after - 1], self.bounds[after]
+        free_ends = (edges[:-1] > first).astype(int) + (edges[1:] < stop)
+        acquired = _PER_CHROMOSOME * _FREE_END**free_ends * n_loci / (stop - first)
         odds = states.odds * (acquired[:, None] + (states.fraction == 1) * _VARIANTS / n_loci[:, None])
         odds[:, 0] = 1
         return np.asarray(self._by_run(edges) + np.log(odds))
@@ -82,11 +94,13 @@ class Chromosome:
         level = self.signal.level(states.mean_copies[states.is_proposed], self.normal)
         mean, weight = self._means(edges)
         variance = self.signal.noise.variance(_TYPICAL_LOCI, _TYPICAL_LOCI) * _TYPICAL_LOCI / weight
-        by_ratio = _log_student((mean - level) ** 2 / variance, _WAVE_DF)
+        distances = np.subtract(mean, level, dtype=np.float32) / np.sqrt(variance, dtype=np.float32)
+        by_ratio = _log_student(distances**2, _WAVE_DF)
         if alleles is None:
             return by_ratio
-        counts, imbalances = alleles.counts(edges), [*states.imbalance[states.is_proposed], _HOMOZYGOUS]
-        by_imbalance = alleles.bands.quick_log_likelihoods(counts, np.array(imbalances))
+        counts = alleles.counts(edges[:-1], edges[1:])
+        imbalances = np.append(states.imbalance[states.is_proposed], _HOMOZYGOUS)
+        by_imbalance = alleles.bands.quick_log_likelihoods(counts, imbalances)
         return np.asarray(by_ratio + _or_inherited(by_imbalance, alleles.chance_of_run(counts.sum(axis=1))))
 
     def _by_run(self, edges: Values) -> Values:
@@ -112,7 +126,7 @@ class Chromosome:
 
 
 def _by_alleles(alleles: Alleles, edges: Values, states: CellStates) -> Values:
-    counts = alleles.counts(edges)
+    counts = alleles.counts(edges[:-1], edges[1:])
     by_imbalance = alleles.bands.log_likelihoods(counts, np.append(states.imbalance, _HOMOZYGOUS))
     by_state = _or_inherited(by_imbalance, alleles.chance_of_run(counts.sum(axis=1)))
     normal, homozygous = by_state[:, [0]], by_imbalance[:, [_HOMOZYGOUS]]
@@ -124,8 +138,10 @@ def _by_alleles(alleles: Alleles, edges: Values, states: CellStates) -> Values:
 
 def _or_inherited(by_imbalance: Values, chance: Values) -> Values:
     """In any state, SNPs may lie in an inherited run of homozygosity. The last column is that of one."""
-    inherited = by_imbalance[:, [_HOMOZYGOUS]] + np.log(chance)[:, None]
-    return np.asarray(np.logaddexp(by_imbalance[:, :_HOMOZYGOUS], inherited))
+    own = by_imbalance[:, :_HOMOZYGOUS]
+    inherited = by_imbalance[:, [_HOMOZYGOUS]] + np.log(chance, dtype=own.dtype)[:, None]
+    # This is `logaddexp`, which numpy does ten times more slowly.
+    return np.asarray(np.maximum(own, inherited) + np.log1p(np.exp(-np.abs(own - inherited).clip(max=20))))
 
 
 def _log_student(squares: Values, df: Values | int) -> Values:

@@ -4,6 +4,8 @@ A hidden Markov model at the known levels proposes runs (Wang et al. 2007). Each
 whole, where waves, linkage and doubt about the array's compression can be counted.
 """
 
+from itertools import repeat
+
 import attrs
 import numpy as np
 from scipy.special import softmax
@@ -40,19 +42,19 @@ class Candidate:
     def likeliest(self, log_odds: Values) -> Event:
         copies = _COPIES[log_odds.argmax()]
         minor = 1 if copies == 3 and self.has_both_alleles else np.nan
-        return Event(self.first, self.stop, copies, minor, quality=phred(log_odds, copies == _COPIES))
+        return Event(self.first, self.stop, copies, minor, quality=float(phred(log_odds, copies == _COPIES)))
 
 
-def candidates(signal: Signal, first: int, stop: int, normal: int, fewest: int) -> list[Candidate]:
-    """Runs of at least `fewest` loci in first:stop, where most have `normal` copies and a ratio of 0."""
-    found = []
-    for start, end in _proposed_runs(signal, first, stop, normal):
-        if end - start >= fewest:
-            by_copies = signal.alleles.of_span(slice(start, end)) if signal.alleles else np.zeros(4)
-            has_both_alleles = by_copies[3] > by_copies[1] + _HETEROZYGOUS
-            log_likelihoods = signal.log_likelihoods(start, end, _COPIES, normal)
-            found.append(Candidate(start, end, normal, log_likelihoods, has_both_alleles))
-    return found
+def candidates(signal: Signal, arms: Values, normal: int, fewest: int) -> list[Candidate]:
+    """Runs of at least `fewest` loci between the edges `arms`, where most have `normal` copies and read 0."""
+    proposed = _proposed_runs(signal, arms, normal)
+    if not (runs := [(start, end) for start, end in proposed if end - start >= fewest]):
+        return []
+    first, stop = np.array(runs).T.copy()
+    by_copies = signal.alleles.of_spans(first, stop) if signal.alleles else np.zeros((len(runs), 4))
+    has_both_alleles = by_copies[:, 3] > by_copies[:, 1] + _HETEROZYGOUS
+    log_likelihoods = signal.log_likelihoods(first, stop, _COPIES, normal)
+    return list(map(Candidate, first, stop, repeat(normal), log_likelihoods, has_both_alleles))
 
 
 def small_events(candidates: list[Candidate], n_loci: int) -> list[Event]:
@@ -86,20 +88,21 @@ def small_events(candidates: list[Candidate], n_loci: int) -> list[Event]:
     ]
 
 
-def _proposed_runs(signal: Signal, first: int, stop: int, normal: int) -> list[tuple[int, int]]:
+def _proposed_runs(signal: Signal, arms: Values, normal: int) -> list[tuple[int, int]]:
+    first, stop = arms[0], arms[-1]
     states = np.array([normal, *sorted({0, normal - 1, normal + 1, 2 * normal, 4 * normal})])
     levels = signal.level(states, normal)
     log_likelihoods = signal.by_locus(slice(first, stop), np.where(states == 0, levels, _WEAKER * levels))
     if signal.alleles is not None:
-        log_likelihoods += signal.alleles.by_locus(slice(first, stop))[np.minimum(states, MOST_COPIES)]
-    edges, path = likeliest_runs(log_likelihoods, _CHANGE_COST)
+        log_likelihoods += signal.alleles.by_locus(slice(first, stop), np.minimum(states, MOST_COPIES))
+    edges, path = likeliest_runs(log_likelihoods, _CHANGE_COST, arms - first)
     runs: list[tuple[int, int]] = []
     kinds = np.where(states == 0, -2, np.sign(states - normal))[path]  # gains of any height are one kind
-    last_kind = 0
+    arm_of_run, last = np.searchsorted(arms - first, edges[:-1], "right"), None
     for run in np.flatnonzero(path):
-        start, end = first + edges[run], first + edges[run + 1]
-        if kinds[run] == last_kind and start - runs[-1][1] <= _WIDEST_GAP * (end - runs[-1][0]):
+        start, end, sort = first + edges[run], first + edges[run + 1], (kinds[run], arm_of_run[run])
+        if sort == last and start - runs[-1][1] <= _WIDEST_GAP * (end - runs[-1][0]):
             start = runs.pop()[0]
         runs.append((start, end))
-        last_kind = kinds[run]
+        last = sort
     return runs

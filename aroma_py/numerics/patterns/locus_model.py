@@ -10,7 +10,7 @@ from itertools import pairwise
 import attrs
 import numpy as np
 
-from aroma_py.numerics.jit import Values
+from aroma_py.numerics.jit import Values, kernel
 from aroma_py.numerics.noise import SD_PER_MAD, residual_sd
 from aroma_py.numerics.patterns.components import cross_products, leading_directions
 from aroma_py.numerics.patterns.links import find_links
@@ -83,36 +83,38 @@ def fit_loci(values: Values, fractions: Values, linkable: Values, members: Membe
     return {name: np.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]}
 
 
-def expected(model: Mapping[str, Values], fractions: Values) -> Values:
-    """One array's expected values at two copies, before the noise patterns."""
-    own, linked = _predictors(model, fractions)
+def predictors(model: Mapping[str, Values], fractions: Values) -> tuple[Values, Values]:
+    """By locus, one array's own centred fraction, and that of the SNP that the locus is linked to."""
+    return _own_and_linked(fractions - model["centre"], model["link_offset"])
+
+
+def expected(model: Mapping[str, Values], own: Values, linked: Values) -> Values:
+    """From one array's `predictors`, its expected values at two copies, before the noise patterns."""
     level, slope, bend = model["curve"]
     return np.asarray(level + own * (slope + own * bend) + linked * model["link_slope"])
 
 
 def leave_out(
-    model: Mapping[str, Values], values: Values, fractions: Values, members: Members, row: int
+    model: Mapping[str, Values], errors: Values, own: Values, linked: Values, members: Members, row: int
 ) -> tuple[Values, Values, Values]:
-    """`expected` and the variances without the member in `row`, and its part in the patterns.
+    """The member in `row`'s pull on `expected`, the variances without it, and its part in the patterns.
 
-    These are regression's deletion formulas, with the member's scores and the links' choice held fixed.
+    `errors` are its values less `expected`. These are regression's deletion formulas, with the member's
+    scores and the links' choice held fixed.
     """
     variance, sd = members.variances[row], np.sqrt(members.variances[row])
-    known = np.isfinite(values)
-    curve = expected(model, fractions)
+    known = np.isfinite(errors)
     shared = (sd * members.directions[row] * members.reliability) @ model["patterns"]
-    own, linked = _predictors(model, fractions)
     leverage = (_leverage(model["inverse"], own) + linked**2 * model["link_inverse"]) / variance
     free = _free(leverage, members.leverages[row])
-    residual = np.where(known, values - curve - shared, 0)
+    residual = np.where(known, errors - shared, 0)
     drawn_in = _drawn_in(residual / free, model["robust_variance"] * variance)
     error = residual + (1 - free) * drawn_in
-    others = curve - leverage * drawn_in
     count = model["count"] + np.float32(_PRIOR_ARRAYS)
     variances = (model["variance"] * count - error**2) / (count - known)
     floor = members.typical_variance * _PRIOR_ARRAYS / count
     part = known * (shared + (free + 1 / variance / (1 / members.variances).sum()) * drawn_in) / sd
-    return others, np.maximum(variances, floor), part
+    return leverage * drawn_in, np.maximum(variances, floor), part
 
 
 def _tiles(values: Values) -> list[slice]:
@@ -157,7 +159,7 @@ def _fit_tile(
             rest = cleaned - fitted
             rest = (rest - from_patterns @ (to_patterns @ rest)) / _free(leverage, members.leverages[:, None])
             offsets, link_inverse = find_links(rest * known, own, is_snp, linkable, weights)
-            linked = own[:, np.arange(len(count)) + offsets] * known
+            linked = own.take(np.arange(len(count)) + offsets, axis=1) * known
             free = _free(leverage + linked**2 * link_inverse / noise, members.leverages[:, None])
         link_slope = link_inverse * (weights @ (linked * (cleaned - fitted - shared)))
         link = linked * link_slope
@@ -192,9 +194,14 @@ def _fit_tile(
     return model, {"rest": rest / sds, "misfit": (error * drawn_in) @ (1 / variance), "evidence": evidence}
 
 
-def _predictors(model: Mapping[str, Values], fractions: Values) -> tuple[Values, Values]:
-    own = np.where(np.isfinite(fractions), fractions - model["centre"], 0)
-    return own, own[np.arange(len(own)) + model["link_offset"]]
+@kernel
+def _own_and_linked(own: Values, offsets: Values) -> tuple[Values, Values]:
+    linked = np.empty_like(own)
+    for i in range(len(own)):
+        own[i] = own[i] if np.isfinite(own[i]) else np.float32(0)
+    for i in range(len(own)):
+        linked[i] = own[min(np.uintp(i + offsets[i]), np.uintp(len(own) - 1))]
+    return own, linked
 
 
 def _inverse(moments: list[Values], penalties: Values) -> Values:

@@ -1,13 +1,15 @@
 """The real copy-number changes of a panel's member, which must not be learnt as noise."""
 
-from itertools import pairwise
+from collections.abc import Iterator
 
 import attrs
 import numpy as np
 
-from aroma_py.numerics.jit import Values, kernel
+from aroma_py.numerics.averages import column_medians
+from aroma_py.numerics.jit import Values
 from aroma_py.numerics.levels import neutral_level, rough_levels, run_edges
 from aroma_py.numerics.noise import residual_sd
+from aroma_py.numerics.quantiles import median
 from aroma_py.numerics.sampling import thinned
 
 _WINDOW = 9  # loci; a variant shows once it covers most of them
@@ -37,35 +39,26 @@ def own_signal(values: Values, bounds: Values) -> Steps:
     """The neutral level, the large events and the short variants in one array's log2 ratios."""
     levels = rough_levels(values, bounds)
     neutral = neutral_level(levels)
-    residuals = np.where(np.isfinite(values), values - levels, 0).astype(np.float32)
+    residuals = values - levels
+    residuals[~np.isfinite(residuals)] = 0
     windows = residuals[: len(residuals) // _WINDOW * _WINDOW].reshape(-1, _WINDOW)
-    medians = np.median(thinned(windows, 4096), axis=1)
+    medians = column_medians(thinned(windows, 4096).T)
     # The medians' own spread sets the limit, so waves are not variants.
     limit = _Z * residual_sd(medians)
     if limit:
-        for start, stop in pairwise(bounds):
-            for sign in (1, -1):
-                for first, last in _runs_above(sign * residuals[start:stop], limit) + start:
-                    levels[first:last] += np.median(residuals[first:last])
+        for is_beyond in (residuals > limit, residuals < -limit):
+            for first, last in _dense_runs(np.flatnonzero(is_beyond[: bounds[-1]]), bounds):
+                levels[first:last] += median(residuals[first:last])
     edges = run_edges(levels)
     return Steps(edges, levels[edges[:-1]], neutral)
 
 
-@kernel
-def _runs_above(values: Values, limit: float) -> Values:
-    """Starts and stops of the runs in which most of each window is above `limit`, trimmed to such values."""
-    runs = np.empty((len(values) // (_WINDOW // 2) + 1, 2), np.int64)
-    found, above = 0, 0
-    for i in range(len(values)):
-        above += values[i] > limit
-        if i >= _WINDOW:
-            above -= values[i - _WINDOW] > limit
-        if 2 * above > _WINDOW and values[i] > limit:
-            first = max(i - _WINDOW + 1, 0)
-            while values[first] <= limit:
-                first += 1
-            if not found or first > runs[found - 1, 1]:
-                runs[found, 0] = first
-                found += 1
-            runs[found - 1, 1] = i + 1
-    return runs[:found]
+def _dense_runs(loci: Values, bounds: Values) -> Iterator[tuple[int, int]]:
+    """The starts and stops of the runs in which most of each window is among `loci`, trimmed to those."""
+    half = _WINDOW // 2
+    apart = loci + _WINDOW * np.searchsorted(bounds, loci, "right")  # so that no window spans chromosomes
+    lasts = half + np.flatnonzero(apart[half:] - apart[:-half] < _WINDOW)
+    firsts = np.searchsorted(apart, apart[lasts] - _WINDOW, "right")
+    is_gap = apart[firsts[1:]] > apart[lasts[:-1]] + 1
+    starts, ends = np.append(firsts[:1], firsts[1:][is_gap]), np.append(lasts[:-1][is_gap], lasts[-1:])
+    return zip(loci[starts], loci[ends] + 1, strict=True)

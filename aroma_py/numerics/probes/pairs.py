@@ -13,14 +13,18 @@ def summed_starts(starts: Values, paired: Values) -> Values:
 @kernel
 def sum_pairs(values: Values, starts: Values, paired: Values, size: int, shift: float) -> Values:
     """Rows of `values` as `size` sums, plus `shift`. A sum that is not positive is NaN."""
-    sums = np.empty((len(values), size), np.float32)
-    for row in range(len(values)):
-        place = 0
-        for run in range(len(paired)):
-            for i in range(starts[run], starts[run + 1], 2 if paired[run] else 1):
-                total = values[row, i] + (values[row, i + 1] if paired[run] else 0) + shift
-                sums[row, place] = total if total > 0 else np.nan
-                place += 1
+    sums, offset, run, place = np.empty((len(values), size), np.float32), np.float32(shift), 0, 0
+    while run < len(paired):
+        first, step = run, 2 if paired[run] else 1
+        while run < len(paired) and paired[run] == paired[first]:  # one long loop takes vector instructions
+            run += 1
+        count = (starts[run] - starts[first]) // step
+        for row in range(len(values)):
+            own, out = values[row, starts[first] :], sums[row, place:]
+            for i in range(count):
+                total = (own[2 * i] + own[2 * i + 1] if step == 2 else own[i]) + offset
+                out[i] = total if total > 0 else np.float32(np.nan)
+        place += count
     return sums
 
 

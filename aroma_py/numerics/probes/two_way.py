@@ -12,6 +12,7 @@ from aroma_py.numerics.noise import SD_PER_MAD
 _HUBER = 1.345
 _TOLERANCE = 1e-4
 _MOST_ROUNDS = 30
+_LANES = 16
 _TINY = np.float32(1e-6)
 _ABSENT = np.int32(0x7F800000)  # the bits of infinity, above those of every residual
 
@@ -19,16 +20,20 @@ _ABSENT = np.int32(0x7F800000)  # the bits of infinity, above those of every res
 @simd_kernel
 def fit_columns(y: Values, starts: Values) -> tuple[Values, Values]:
     """The column effects, which sum to 0 in each table, and each table's residual scale."""
-    rows, tables, widest = len(y), len(starts) - 1, 1
+    tables, widest = len(starts) - 1, 1
+    rows = -(-len(y) // _LANES) * _LANES  # the rest are absent; whole vectors are quicker than part of one
     for table in range(tables):
         widest = max(widest, starts[table + 1] - starts[table])
     effects, scales = np.zeros(y.shape[1], np.float32), np.zeros(tables, np.float32)
-    residual, present = np.empty((widest, rows), np.float32), np.empty((widest, rows), np.float32)
+    residual, present = np.empty((widest, rows), np.float32), np.zeros((widest, rows), np.float32)
     weight, sums = np.empty((widest, rows), np.float32), np.empty((2, rows), np.float32)
     sizes = np.empty(widest * rows, np.int32)
     for table in range(tables):
         start, width, count = starts[table], starts[table + 1] - starts[table], 0
-        for i in range(rows):
+        for k in range(width):
+            for i in range(len(y), rows):
+                residual[k, i] = 0
+        for i in range(len(y)):
             for k in range(width):
                 missing = np.isnan(y[i, start + k])
                 residual[k, i], present[k, i] = (0.0, 0.0) if missing else (y[i, start + k], 1.0)

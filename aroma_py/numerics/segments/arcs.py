@@ -43,8 +43,8 @@ def arc_threshold(size: int, width: int, alpha: float) -> float:
 @kernel
 def _running_sums(values: Values, weights: Values) -> Values:
     """Rows of cumulative weight, weighted value and squared standardized difference, from 0."""
-    sums = np.zeros((3, len(values) + 1))
-    weight = total = squares = 0.0
+    sums = np.empty((3, len(values) + 1))
+    weight = total = squares = sums[0, 0] = sums[1, 0] = sums[2, 0] = 0.0
     for i in range(len(values)):
         j = max(i - 1, 0)
         weight += weights[i]

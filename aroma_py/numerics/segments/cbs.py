@@ -9,6 +9,7 @@ from aroma_py.numerics.segments.arcs import arc_threshold, best_step, propose_cu
 from aroma_py.numerics.segments.outliers import BLOCK, WILD, Noise, fit_noise, winsorize
 from aroma_py.numerics.segments.pruning import prune
 
+_FACTORS = 256
 _PRIOR_LOCI = 50.0  # how far the noise of a short stretch leans on that of the whole series
 
 
@@ -28,7 +29,7 @@ def circular_binary_segmentation(
         if len(edges) == len(bounds):
             break
         means = np.diff(sums[1, edges]) / np.diff(sums[0, edges])
-        noise = fit_noise(values, winsorized, weights, np.repeat(means, np.diff(edges)))
+        noise = fit_noise(values, winsorized, weights, edges, means)
         edges = prune(
             edges, bounds, partial(_weigh, winsorized, weights, sums, noise, is_bound, shortest, alpha)
         )
@@ -55,13 +56,17 @@ def _level(values: Values, weights: Values, sums: Values, noise: Noise, start: i
 @simd_kernel
 def _cost(values: Values, weights: Values, noise: Noise, start: int, stop: int, level: float) -> float:
     """Minus the log likelihood of start:stop as one segment."""
-    values, weights = values[start:stop], weights[start:stop]
-    cost, product = 0.0, 1.0
-    for i in range(len(values)):  # one logarithm serves hundreds of factors
-        product *= 1 + noise.precision * weights[i] * (values[i] - level) ** 2
-        if product > 1e100:
-            cost, product = cost + np.log(product), 1.0
-    return float(noise.power * (cost + np.log(product)))
+    cost = 0.0
+    for first in range(start, stop, _FACTORS):  # one logarithm serves hundreds of factors
+        some, their_weights, product = values[first : min(first + _FACTORS, stop)], weights[first:], 1.0
+        for i in range(len(some)):
+            product *= 1 + noise.precision * their_weights[i] * (some[i] - level) ** 2
+        if np.isfinite(product):
+            cost += np.log(product)
+        else:
+            for i in range(len(some)):
+                cost += np.log1p(noise.precision * their_weights[i] * (some[i] - level) ** 2)
+    return float(noise.power * cost)
 
 
 @kernel

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aroma_py.numerics.bins import block_means
 from aroma_py.numerics.jit import Values, simd_kernel
 from aroma_py.numerics.noise import ENOUGH, SMALLEST_SD, difference_sd
+from aroma_py.numerics.quantiles import median
 from aroma_py.numerics.sampling import spread
 
 WILD = 4.0  # SDs past which a value is cut down before it enters a mean
@@ -27,31 +29,53 @@ class Noise(NamedTuple):
     inflation: float
 
 
-def fit_noise(values: Values, winsorized: Values, weights: Values, fitted: Values) -> Noise:
-    """Describe the noise of a series about its `fitted` levels."""
-    residuals = (winsorized - fitted) * np.sqrt(weights)
+def fit_noise(values: Values, winsorized: Values, weights: Values, edges: Values, levels: Values) -> Noise:
+    """Describe the noise of a series about the `levels` of its segments."""
     at = spread(len(values), ENOUGH)
-    precision, power = _fit_student((values[at] - fitted[at]) ** 2 * weights[at] + SMALLEST_SD**2)
+    fitted = np.repeat(levels, np.diff(np.searchsorted(at, edges)))
+    precision, power = _fit_student((values[at] - fitted) ** 2 * weights[at] + SMALLEST_SD**2)
+    residuals = _residuals(winsorized, weights, edges, levels)
     mean_cost = power * float(np.log1p(precision * (residuals[at] ** 2 + SMALLEST_SD**2)).mean())
-    blocks = residuals[: len(values) // BLOCK * BLOCK].reshape(-1, BLOCK)
-    ratio = (np.einsum("ij->i", blocks) ** 2).sum() / (np.einsum("ij,ij->", blocks, blocks) + SMALLEST_SD**2)
-    standard_error = np.sqrt(2 / max(len(blocks), 1))
+    sums = BLOCK * block_means(residuals, BLOCK)
+    blocked = residuals[: BLOCK * len(sums)]
+    ratio = sums @ sums / (blocked @ blocked + SMALLEST_SD**2)
+    standard_error = np.sqrt(2 / max(len(sums), 1))
     return Noise(precision, power, mean_cost, max(float(ratio - standard_error), 1.0))
 
 
 def _fit_student(squares: Values) -> tuple[float, float]:
     """The precision and power of the likeliest of a ladder of t distributions, for squared residuals."""
-    variance = 2 * float(np.median(squares))
+    variance = 2 * float(median(squares))
     fits = []
     for freedom in (60.0, 20.0, 12.0, 8.0, 6.0, 4.5, 3.5, 2.5):
-        for _ in range(6):
-            pull = 1 / (freedom * variance + squares)
-            variance = float((pull * squares).sum() / pull.sum())
+        variance = _student_variance(squares, freedom, variance)
         precision, power = 1 / (freedom * variance), (freedom + 1) / 2
         cost = power * float(np.log1p(precision * squares).mean())
         normalizer = lgamma(power - 0.5) - lgamma(power) - 0.5 * np.log(precision)
         fits.append((cost + normalizer, precision, power))
     return min(fits)[1:]
+
+
+@simd_kernel
+def _student_variance(squares: Values, freedom: float, variance: float) -> float:
+    """By reweighting, from a first guess."""
+    for _ in range(6):
+        total = pulls = 0.0
+        for i in range(len(squares)):
+            pull = 1 / (freedom * variance + squares[i])
+            total, pulls = total + pull * squares[i], pulls + pull
+        variance = total / pulls
+    return variance
+
+
+@simd_kernel
+def _residuals(values: Values, weights: Values, edges: Values, levels: Values) -> Values:
+    """At unit weight."""
+    residuals = np.empty(len(values))
+    for segment in range(len(levels)):
+        for i in range(np.uintp(edges[segment]), np.uintp(edges[segment + 1])):
+            residuals[i] = (values[i] - levels[segment]) * np.sqrt(weights[i])
+    return residuals
 
 
 def winsorize(values: Values, weights: Values, bounds: Values, *, run: int, reach: float) -> Values:
@@ -61,33 +85,36 @@ def winsorize(values: Values, weights: Values, bounds: Values, *, run: int, reac
     `bounds` are the edges of independent pieces.
     """
     winsorized, run = values.copy(), min(run, _LONGEST_RUN)
-    slack = reach * difference_sd(values, weights) / np.sqrt(weights)
+    unit_slack = reach * difference_sd(values, weights)
     for start, stop in pairwise(bounds):
         if stop - start >= run:
             piece = winsorized[start:stop]
             sample = np.sort(piece[:: len(piece) // 500 + 1])
             centre = (sample[len(sample) // 2] + sample[(len(sample) - 1) // 2]) / 2
-            # Excursions from the centre go first, or a sound value between two wild ones would look wild.
-            _clip_short_runs(piece, slack[start:stop], run, centre, centre)
-            _clip_short_runs(piece, slack[start:stop], run, -np.inf, np.inf)
+            _winsorize_piece(piece, weights[start:stop], unit_slack, run, centre)
     return winsorized
 
 
 @simd_kernel
-def _clip_short_runs(values: Values, slack: Values, run: int, least_top: float, most_bottom: float) -> None:
+def _winsorize_piece(values: Values, weights: Values, unit_slack: float, run: int, centre: float) -> None:
     """Clip between the morphological closing of values - slack, and the opening of values + slack."""
-    size, windows = len(values), len(values) - run + 1
-    lowest, highest = np.full(windows, np.inf), np.full(windows, -np.inf)
-    top, bottom = np.empty(size), np.empty(size)
+    size, middle, last = len(values), run // 2, run - 1  # the places in a run, which may be the same
+    slack, lowest, highest = np.empty(size), np.empty(size + last), np.empty(size + last)
     for i in range(size):
-        top[i], bottom[i] = least_top + slack[i], most_bottom - slack[i]
-    for shift in range(run):
-        at, by = values[shift:], slack[shift:]
-        for i in range(windows):
-            lowest[i], highest[i] = min(lowest[i], at[i] + by[i]), max(highest[i], at[i] - by[i])
-    for shift in range(run):
-        tops, bottoms = top[shift:], bottom[shift:]
-        for i in range(windows):
-            tops[i], bottoms[i] = max(tops[i], lowest[i]), min(bottoms[i], highest[i])
-    for i in range(size):
-        values[i] = min(values[i], top[i]) + max(bottom[i] - values[i], 0.0)
+        slack[i] = unit_slack / np.sqrt(weights[i])
+    # By the place where a run ends. Those that overhang the piece reach no level.
+    for i in range(last):
+        lowest[i] = lowest[size + i] = -np.inf
+        highest[i] = highest[size + i] = np.inf
+    # Excursions from the centre go first, or a sound value between two wild ones would look wild.
+    for least_top, most_bottom in ((centre, centre), (-np.inf, np.inf)):
+        b, c, b_slack, c_slack = values[middle:], values[last:], slack[middle:], slack[last:]
+        lows, highs = lowest[last:], highest[last:]
+        for i in range(size - last):
+            lows[i] = min(values[i] + slack[i], b[i] + b_slack[i], c[i] + c_slack[i])
+            highs[i] = max(values[i] - slack[i], b[i] - b_slack[i], c[i] - c_slack[i])
+        b_lows, b_highs = lowest[middle:], highest[middle:]
+        for i in range(size):
+            top = max(least_top + slack[i], lowest[i], b_lows[i], lows[i])
+            bottom = min(most_bottom - slack[i], highest[i], b_highs[i], highs[i])
+            values[i] = min(values[i], top) + max(bottom - values[i], 0.0)

@@ -138,7 +138,8 @@ def _fit_block(block: Block, prior: Prior, stretches: Values, males: Values) -> 
 
 def refuse_other_scales(values: Values) -> None:
     """Of allele fractions, such as percentages."""
-    values = thinned(values[np.isfinite(values)], 50_000)
+    values = thinned(values.ravel(), 50_000)
+    values = values[np.isfinite(values)]
     if len(values) and np.mean(np.abs(values - 0.5) > 0.75) > 0.2:
         raise InputError(
             f"`baf` runs from {values.min():g} to {values.max():g}, but must be B / (A + B), with NaN at "

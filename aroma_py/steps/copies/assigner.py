@@ -70,7 +70,7 @@ def _rows(profile: Profile, edges: Values, kind: str | None, stated: dict[str, f
     """By the model that suits the sample's `kind`, or that the data call for if it is None."""
     if kind == "constitutional" or not profile.autosomal.any():
         return constitutional_copies(profile, edges)
-    windows, chromosome = windows_of(profile, edges), profile.chip.chromosome[profile.loci]
+    windows, chromosome = windows_of(profile, edges), profile.chromosome
     levels, chances = find_levels(windows.where(profile.autosomal[windows.first]))
     if kind == "tumour":
         is_plain = any(stated.values()) or shows_purity(levels)

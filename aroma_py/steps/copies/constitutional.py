@@ -10,6 +10,7 @@ from aroma_py.numerics.copies.event import Event
 from aroma_py.numerics.copies.homozygosity import are_acquired, homozygous_runs
 from aroma_py.numerics.copies.small_events import candidates, small_events
 from aroma_py.numerics.jit import Values
+from aroma_py.numerics.levels import run_edges
 from aroma_py.steps.copies.constitutional_signal import ConstitutionalSignal
 from aroma_py.steps.copies.profile import Profile
 from aroma_py.steps.copies.sex_events import is_x_transposed
@@ -56,33 +57,32 @@ def _small_events(signal: ConstitutionalSignal, rows: list[Event]) -> list[Event
     for row in rows:
         is_mosaic = row.fraction < 1
         background = int(profile.normal_copies[row.first]) if is_mosaic else row.copies
-        is_searched = any(each.first <= row.first < each.stop for each in signal.chromosomes)
+        is_searched = any(each.bounds[0] <= row.first < each.bounds[-1] for each in signal.chromosomes)
         if row.copies == 0 or not is_searched:  # where copies are gone, each locus shows its own background
             continue
         flat = signal.signal_at(row.first, row.stop)
         if is_mosaic or (row.minor == 0 and row.copies > 1):  # there is no middle band to lose
             flat = attrs.evolve(flat, alleles=None)
-        for first, stop in pairwise(np.unique(np.clip(profile.arms, row.first, row.stop))):
-            found += candidates(flat, first, stop, background, profile.min_loci)
+        arms = np.unique(np.clip(profile.arms, row.first, row.stop))
+        found += candidates(flat, arms, background, profile.min_loci)
     return small_events(found, len(profile))
 
 
 def _tiled(profile: Profile, events: list[Event]) -> list[Event]:
     """The events over the normal copies, with like neighbours joined. Loci at one position stay together."""
     chromosomes = profile.chromosomes
-    normal = [Event(first, stop, profile.normal_copies[first]) for first, stop in pairwise(chromosomes)]
+    normal = [Event(first, stop, int(profile.normal_copies[first])) for first, stop in pairwise(chromosomes)]
     layers = normal + events
-    on_top = np.empty(len(profile), np.int32)
-    for layer, event in enumerate(layers):
-        on_top[event.loci] = layer
-    starts_position = np.diff(profile.position, prepend=-1) != 0
-    starts_position[chromosomes[:-1]] = True
-    firsts = np.flatnonzero(starts_position)
-    firsts = firsts[np.diff(on_top[firsts], prepend=-1) != 0]
+    spans = profile.between_positions(np.array([(each.first, each.stop) for each in layers]))
+    edges = np.unique(spans)
+    on_top = np.empty(len(edges) - 1, int)
+    for layer, (first, stop) in enumerate(np.searchsorted(edges, spans)):
+        on_top[first:stop] = layer
     rows: list[Event] = []
-    for first, stop in pairwise([*firsts, len(profile)]):
-        row = attrs.evolve(layers[on_top[first]], first=first, stop=stop)
-        if first not in chromosomes and rows[-1].is_like(row):
+    for start, end in pairwise(run_edges(on_top)):
+        first, stop = edges[start], edges[end]
+        row = attrs.evolve(layers[on_top[start]], first=first, stop=stop)
+        if rows and first not in chromosomes and rows[-1].is_like(row):
             longer = max(rows[-1], row, key=lambda event: event.stop - event.first)
             row = attrs.evolve(longer, first=rows.pop().first, stop=stop)
         rows.append(row)
@@ -92,11 +92,11 @@ def _tiled(profile: Profile, events: list[Event]) -> list[Event]:
 def _with_normal_rows(signal: ConstitutionalSignal, rows: list[Event]) -> list[Event]:
     """Gives the rows that have their normal copies a quality, and both alleles where the array shows any."""
     edges = np.array([*(row.first for row in rows), len(signal.profile)])
-    for chromosome in signal.chromosomes:
-        first, stop = np.searchsorted(edges, [chromosome.first, chromosome.stop])
-        for i, quality in enumerate(chromosome.quality_as_normal(edges[first : stop + 1]), first):
-            if rows[i].copies == chromosome.normal and rows[i].fraction == 1:
-                is_balanced = chromosome.signal.alleles is not None and rows[i].minor != 0
+    for batch in signal.chromosomes:
+        first, stop = np.searchsorted(edges, batch.bounds[[0, -1]])
+        for i, quality in enumerate(batch.quality_as_normal(edges[first : stop + 1]), first):
+            if rows[i].copies == batch.normal and rows[i].fraction == 1:
+                is_balanced = batch.signal.alleles is not None and rows[i].minor != 0
                 rows[i] = attrs.evolve(rows[i], quality=quality, minor=1 if is_balanced else rows[i].minor)
     return rows
 

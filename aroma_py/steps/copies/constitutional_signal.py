@@ -1,7 +1,7 @@
 """A constitutional sample's signal: less its biases, its large events and its waves."""
 
 import functools
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import attrs
 import numpy as np
@@ -9,11 +9,12 @@ import numpy as np
 from aroma_py.numerics.copies.bias import ratio_bias
 from aroma_py.numerics.copies.event import Event
 from aroma_py.numerics.copies.heterozygosity import MOST_COPIES, Alleles
-from aroma_py.numerics.copies.large_events import Chromosome
+from aroma_py.numerics.copies.large_events import Chromosomes
 from aroma_py.numerics.copies.signal import LOWEST_RATIO, Signal
 from aroma_py.numerics.copies.waves import Noise, local_baseline, skew, winsorized
 from aroma_py.numerics.jit import Values
 from aroma_py.numerics.noise import difference_sd
+from aroma_py.numerics.quantiles import median
 from aroma_py.steps.copies.profile import Profile
 from aroma_py.steps.copies.sex_events import sex_chromosome_events
 from aroma_py.steps.sex.karyotype import places
@@ -22,6 +23,7 @@ from aroma_py.steps.sex.karyotype import places
 _SNP_COMPRESSION, _OTHER_COMPRESSION = 0.5, 0.7
 _X_ZERO_SD, _Y_ZERO_SD = 0.03, 0.05  # how far off 0 a healthy one may lie without any wave
 _SLOW_WAVE_SD = 0.025  # the slowest waves cannot be measured, and only heterozygotes tell them from mosaics
+_BATCH_LOCI = 100_000
 _FEWEST_FOR_NOISE = 200  # loci; an X or Y with fewer takes the autosomes' noise
 _FEWEST_IN_LARGE, _FEWEST_IN_MOSAIC = 24, 100  # loci
 _LONG, _FEWEST_IN_LONG_MOSAIC = 1_000_000, 12  # bases and loci, for sparse arrays
@@ -32,7 +34,7 @@ class ConstitutionalSignal:
     """What is known of a profile before its small events are sought.
 
     Attributes:
-        chromosomes: Each that the sample normally has. A man's X is cut where its normal copies change.
+        chromosomes: Those that the sample normally has. A man's X is cut where its normal copies change.
         large_events: Their mosaics and their long gains and losses.
         parts: By locus, 0 on autosomes, 1 on X and 2 on Y.
         wavy: For each part, the ratios less their biases and wild values, with that part's noise.
@@ -41,7 +43,7 @@ class ConstitutionalSignal:
     """
 
     profile: Profile
-    chromosomes: list[Chromosome]
+    chromosomes: list[Chromosomes]
     large_events: list[Event]
     parts: Values
     wavy: list[Signal]
@@ -51,11 +53,7 @@ class ConstitutionalSignal:
     @classmethod
     def of(cls, profile: Profile, edges: Values) -> "ConstitutionalSignal":
         """`edges` are those of a segmenter's segments, as indices of the profile's loci."""
-        chip = profile.chip
-        parts = chip.derived(places)[profile.loci]
-        baf = profile.baf
-        if baf is not None:
-            baf = np.where(profile.sex.without_heterozygotes(chip)[profile.loci], np.nan, baf)
+        parts, baf = profile.chip.derived(places)[profile.loci], profile.diploid_baf
         alleles = None if baf is None else Alleles.of(baf, profile.pfb, parts == 0)
         ratios = _unbiased(profile, baf if alleles else None, parts)
         calm = winsorized(ratios, profile.noise_sd)
@@ -72,7 +70,7 @@ class ConstitutionalSignal:
 
         levels, weights = np.zeros(len(profile)), profile.weights.copy()
         for event in large_events:
-            levels[event.loci] = np.median(ratios[event.loci])
+            levels[event.loci] = median(ratios[event.loci])
             own_sd = difference_sd(ratios[event.loci], weights[event.loci])  # a loss is noisier
             weights[event.loci] *= min(wavy[parts[event.first]].noise.sd / own_sd, 1) ** 2
         waves = _waves(profile, wavy, parts, [*found, *large_events])
@@ -90,22 +88,22 @@ def copy_likelihoods(profile: Profile, first: Values, stop: Values) -> Values:
     """
     copies = np.arange(MOST_COPIES + 1)
     log_likelihoods = np.zeros((len(first), len(copies)))
-    spans = [span for span in np.flatnonzero(stop > first) if profile.normal_copies[first[span]] > 0]
-    if spans:
+    spans = np.flatnonzero(stop > first)
+    spans = spans[profile.normal_copies[first[spans]] > 0]
+    if len(spans):
         signal = ConstitutionalSignal.of(profile, np.union1d(first, stop))
         with_events = signal.flat[0].ratios + signal.levels
-        for span in spans:
-            part = attrs.evolve(signal.signal_at(first[span], stop[span]), ratios=with_events)
-            normal = profile.normal_copies[first[span]]
+        for span in spans[:, None]:
+            part = attrs.evolve(signal.signal_at(*first[span], *stop[span]), ratios=with_events)
+            normal = int(*profile.normal_copies[first[span]])
             log_likelihoods[span] = part.log_likelihoods(first[span], stop[span], copies, normal)
     return log_likelihoods
 
 
 def _unbiased(profile: Profile, baf: Values | None, parts: Values) -> Values:
     ratios = np.clip(profile.ratios, LOWEST_RATIO, -2 * LOWEST_RATIO)
-    gc = profile.chip["gc"][profile.loci].astype(float) if profile.chip.has("gc") else None
     for loci in (parts == 0, parts == 1):
-        causes = (None if cause is None else cause[loci] for cause in (gc, baf))
+        causes = (None if cause is None else cause[loci] for cause in (profile.gc, baf))
         ratios[loci] -= ratio_bias(ratios[loci], *causes)
     return ratios
 
@@ -121,23 +119,31 @@ def _signals(
     parts: Values, compression: float, alleles: Alleles | None, ratios: Values, weights: Values
 ) -> list[Signal]:
     """X and Y are often noisier than the autosomes, since they are normalized over both sexes."""
-    has_own = np.bincount(parts, minlength=3) >= _FEWEST_FOR_NOISE
+    has_own = [np.count_nonzero(parts == part) >= _FEWEST_FOR_NOISE for part in range(3)]
     typical = parts == 0 if has_own[0] else slice(None)
     noises = [Noise.of(ratios[typical], weights[typical])]
     for part, zero_sd in ((1, _X_ZERO_SD), (2, _Y_ZERO_SD)):
         own = ratios[parts == part]
-        noise = Noise.of(own - np.median(own), weights[parts == part]) if has_own[part] else noises[0]
+        noise = Noise.of(own - median(own), weights[parts == part]) if has_own[part] else noises[0]
         noises.append(noise.with_doubtful_zero(zero_sd))
     return [Signal(ratios, weights, noise, compression, alleles) for noise in noises]
 
 
-def _chromosomes(profile: Profile, signals: list[Signal], parts: Values) -> list[Chromosome]:
+def _chromosomes(profile: Profile, signals: list[Signal], parts: Values) -> list[Chromosomes]:
     """Mitochondria are left out: cells have any number of them."""
-    is_searched = (profile.normal_copies > 0) & ~profile.chip.on("M")[profile.loci]
+    edges, on_m = profile.chromosomes, profile.chip.on("M")
+
+    def kind(row: int) -> tuple[int, int, int]:
+        """Like neighbours are searched together, in batches that fit the cache."""
+        first, stop = edges[row : row + 2]
+        normal = 0 if on_m[profile.loci[first]] else int(profile.normal_copies[first])
+        return parts[(first + stop) // 2], normal, first // _BATCH_LOCI
+
+    batches = ((list(rows), *key) for key, rows in groupby(range(len(edges) - 1), kind))
     return [
-        Chromosome(signals[parts[(first + stop) // 2]], first, stop, int(profile.normal_copies[first]))
-        for first, stop in pairwise(profile.chromosomes)
-        if is_searched[first]
+        Chromosomes(signals[part], edges[rows[0] : rows[-1] + 2], normal)
+        for rows, part, normal, _ in batches
+        if normal
     ]
 
 
@@ -145,7 +151,7 @@ def _waves(profile: Profile, signals: list[Signal], parts: Values, events: list[
     """The baseline is drawn with events taken off, so that it follows none."""
     ratios = signals[0].ratios.copy()
     for event in events:
-        ratios[event.loci] -= np.median(ratios[event.loci])
+        ratios[event.loci] -= median(ratios[event.loci])
     arms = pairwise(np.union1d(profile.arms, profile.chromosomes))
     return np.concatenate(
         [local_baseline(ratios[first:stop], signals[parts[first]].noise) for first, stop in arms]

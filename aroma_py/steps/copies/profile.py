@@ -1,5 +1,7 @@
 """One array's usable loci, as the models of copy number see them."""
 
+from functools import cached_property
+
 import attrs
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ import pandas as pd
 from aroma_py.chips.chip_type import ChipType
 from aroma_py.chips.regions import arm_starts, segment_spans
 from aroma_py.numerics.jit import Values
+from aroma_py.numerics.levels import run_edges
 from aroma_py.numerics.noise import difference_sd
 from aroma_py.sets.array import Array
 from aroma_py.steps import sex
@@ -14,7 +17,7 @@ from aroma_py.steps.segments.usable import usable_ratios, with_zero
 from aroma_py.steps.sex import Sex
 
 
-@attrs.frozen(eq=False, kw_only=True)
+@attrs.frozen(eq=False, kw_only=True, slots=False)
 class Profile:
     """Each array here has one value for each usable locus, in the genome's order.
 
@@ -55,10 +58,10 @@ class Profile:
         array, chip = with_zero(segments.ratios, segments.facts.get("centred_by", 0.0)), segments.chip
         loci, ratios, weights = usable_ratios(array, segments.facts.get("masked_loci", ()))
         found = sex.of(array)
-        baseline = found.baseline(chip)[loci].astype(float)
+        baseline = found.baseline(chip)[loci]
 
         def field(name: str) -> Values | None:
-            return array[name][loci].astype(float) if name in array else None
+            return array[name][loci] if name in array else None
 
         return cls(
             chip=chip,
@@ -68,12 +71,12 @@ class Profile:
             weights=weights,
             noise_sd=difference_sd(ratios, weights),
             sex=found,
-            normal_copies=found.normal_copies(chip)[loci].astype(int),
+            normal_copies=found.normal_copies(chip)[loci],
             baseline=baseline,
             baf=field("baf"),
             normal_baf=field("normal_baf"),
             normal_genotype=field("normal_genotype"),
-            pfb=chip["pfb"][loci].astype(float) if "pfb" not in array and chip.has("pfb") else field("pfb"),
+            pfb=chip["pfb"][loci] if "pfb" not in array and chip.has("pfb") else field("pfb"),
             baf_calibrated=bool(array.facts.get("baf_calibrated")),
             min_loci=int(segments.facts.get("min_loci", 1)),
         )
@@ -81,19 +84,45 @@ class Profile:
     def __len__(self) -> int:
         return len(self.loci)
 
-    @property
+    @cached_property
     def position(self) -> Values:
         return np.asarray(self.chip.position[self.loci])
 
-    @property
+    @cached_property
+    def chromosome(self) -> Values:
+        return np.asarray(self.chip.chromosome[self.loci])
+
+    @cached_property
     def autosomal(self) -> Values:
         return np.asarray(self.chip.autosomal[self.loci])
 
-    @property
+    @cached_property
+    def gc(self) -> Values | None:
+        return self.chip["gc"][self.loci] if self.chip.has("gc") else None
+
+    @cached_property
+    def diploid_baf(self) -> Values | None:
+        """`baf`, less that of chromosomes that never had two alleles to lose."""
+        if self.baf is None:
+            return None
+        return np.where(self.sex.without_heterozygotes(self.chip)[self.loci], np.nan, self.baf)
+
+    @cached_property
     def chromosomes(self) -> Values:
         """The edges where the chromosome changes, or the normal copies, as they do along a man's X."""
-        changes = (np.diff(self.chip.chromosome[self.loci]) != 0) | (np.diff(self.normal_copies) != 0)
-        return np.unique([0, *np.flatnonzero(changes) + 1, len(self)])
+        return np.union1d(run_edges(self.chromosome), run_edges(self.normal_copies))
+
+    def between_positions(self, edges: Values) -> Values:
+        """The edges, each moved on until it parts no loci at one position."""
+        starts = self._position_starts
+        return np.asarray(starts[np.searchsorted(starts, edges)])
+
+    @cached_property
+    def _position_starts(self) -> Values:
+        is_start = np.ones(len(self) + 1, bool)
+        is_start[1:-1] = self.position[1:] != self.position[:-1]
+        is_start[self.chromosomes] = True
+        return np.flatnonzero(is_start)
 
     @property
     def is_paired(self) -> bool:

@@ -18,14 +18,14 @@ def copy_table(profile: Profile, rows: pd.DataFrame) -> pd.DataFrame:
     copies, fraction = rows["copies"].to_numpy(np.int64), rows["fraction"].to_numpy(float)
     minor, major = rows["minor"].to_numpy(float), rows["major"].to_numpy(float)
     middle = (first + stop) // 2
-    normal, baseline = profile.normal_copies[middle], profile.baseline[middle]
+    normal, baseline = profile.normal_copies[middle], profile.baseline[middle].astype(float)
     ratios = winsorize(profile.ratios, profile.weights, profile.arms, run=profile.min_loci, reach=WILD)
     mean = np.add.reduceat(ratios * profile.weights, first) / np.add.reduceat(profile.weights, first)
     table = pd.DataFrame(
         {
-            "chromosome": np.array(chip.chromosomes)[chip.chromosome[profile.loci[first]]],
-            "start": chip.position[profile.loci[first]].astype(np.int64),
-            "end": chip.position[profile.loci[stop - 1]].astype(np.int64),
+            "chromosome": np.array(chip.chromosomes)[profile.chromosome[first]],
+            "start": profile.position[first].astype(np.int64),
+            "end": profile.position[stop - 1].astype(np.int64),
             "n_loci": stop - first,
             "mean": mean + baseline,
             "copies": copies,

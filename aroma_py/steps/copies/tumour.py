@@ -26,13 +26,11 @@ _LEAST_PURITY = 0.1
 def windows_of(profile: Profile, edges: Values) -> Windows:
     """The profile in windows, which stop at the segments' `edges` and wherever the normal copies change."""
     arms = np.union1d(profile.arms, run_edges(profile.normal_copies))
-    edges, baf = np.union1d(edges, arms), np.full(len(profile), np.nan)
-    if profile.baf is not None:
-        baf = np.where(profile.sex.without_heterozygotes(profile.chip)[profile.loci], np.nan, profile.baf)
+    edges, baf = np.union1d(edges, arms), profile.diploid_baf
+    baf = np.full(len(profile), np.nan, np.float32) if baf is None else baf
     mixture = AlleleMixture(baf, edges, profile.normal_genotype, profile.normal_baf)
-    gc = profile.chip["gc"][profile.loci].astype(float) if profile.chip.has("gc") else None
-    ratios = profile.ratios - ratio_bias(profile.ratios, gc, None)
-    chromosomes = len(run_edges(profile.chip.chromosome[profile.loci])) - 1
+    ratios = profile.ratios - ratio_bias(profile.ratios, profile.gc, None)
+    chromosomes = len(run_edges(profile.chromosome)) - 1
     return Windows.of(ratios, profile.weights, edges, arms, mixture, _WINDOWS * chromosomes)
 
 
@@ -49,13 +47,13 @@ def tumour_copies(
     chosen = _likeliest_group(ploidies, probability)
     parts = [posterior.by_window(chances, chosen)]
 
-    normal, chip = profile.normal_copies[windows.first], profile.chip
+    normal, chip = profile.normal_copies[windows.first].astype(int), profile.chip
     # A woman's Y is noise, and mitochondria have no normal number.
     is_uncalled = (normal == 0) | chip.on("M")[profile.loci[windows.first]]
     is_sexual = ~is_uncalled & ~profile.autosomal[windows.first]
     for copies in np.unique(normal[is_sexual]):
         levels, level_chances = find_levels(windows.where(is_sexual & (normal == copies)))
-        parts.append(Posterior.of(levels, solutions, copies).by_window(level_chances, chosen))
+        parts.append(Posterior.of(levels, solutions, int(copies)).by_window(level_chances, chosen))
     parts.append(_uncalled(windows.where(is_uncalled), normal[is_uncalled]))
     rows = _rows(profile, pd.concat(parts).sort_values("first"), is_paired=windows.mixture.is_paired)
     rows.attrs |= _facts(
@@ -66,13 +64,9 @@ def tumour_copies(
 
 def _rows(profile: Profile, by_window: pd.DataFrame, *, is_paired: bool) -> pd.DataFrame:
     """One row an event. Loci at one position stay together."""
-    chromosomes = run_edges(profile.chip.chromosome[profile.loci])
-    bounds = np.union1d(chromosomes, run_edges(profile.normal_copies))
-    can_start = np.diff(profile.position, prepend=-1, append=-1) != 0
-    can_start[chromosomes] = True
-    starts = np.flatnonzero(can_start)
+    bounds = profile.chromosomes
     rows = by_window.assign(
-        **{end: starts[np.searchsorted(starts, by_window[end])] for end in ("first", "stop")}
+        **{end: profile.between_positions(by_window[end].to_numpy()) for end in ("first", "stop")}
     )
     rows = joined(rows[rows["stop"] > rows["first"]], bounds)
     if not is_paired:

@@ -8,9 +8,8 @@ import numpy as np
 from aroma_py.chips.chip_type import ChipType
 from aroma_py.chips.regions import arm_starts
 from aroma_py.numerics.jit import Values
-from aroma_py.numerics.levels import run_edges
 from aroma_py.steps.reference.aneuploid import listed_regions, loci_and_sign
-from aroma_py.steps.sex.karyotype import ON_X, ON_Y, Sex, places
+from aroma_py.steps.sex.karyotype import ON_X, ON_Y, Sex, place_edges, places
 
 
 @attrs.frozen(eq=False)
@@ -51,12 +50,12 @@ class Expected:
     def edges(self) -> Values:
         """The loci at which the expectation may change, and the ends of the arms."""
         listed = [edge for _, loci in self.aneuploid for edge in (loci.start, loci.stop)]
-        fixed = run_edges(self.chip.derived(places)), self.chip.bounds, self.chip.derived(arm_starts)
+        fixed = self.chip.derived(place_edges), self.chip.bounds, self.chip.derived(arm_starts)
         return np.unique(np.concatenate([*fixed, listed])).astype(np.int64)
 
-    def by_region(self, by_place: Values, edges: Values) -> Values:
+    def by_region(self, per_place: Values, edges: Values) -> Values:
         """Members x `places` as members x regions."""
-        return np.asarray(by_place[:, self.chip.derived(places)[edges[:-1]]])
+        return np.asarray(per_place[:, self.chip.derived(places)[edges[:-1]]])
 
     def voters(self, edges: Values) -> Values:
         """Members x regions: who may have the normal copies. If the sheet lists everyone, it is ignored."""

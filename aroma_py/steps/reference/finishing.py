@@ -19,7 +19,7 @@ def neutral_ratio(array: Array, ratios: Values, baf: Values | None, state: Mappi
     """The ratio that is to become 0, judged where the pool is sure."""
     if centring.has_chosen_scale(array):
         return 0.0
-    sure = np.where(state.get("unsure", False), np.nan, ratios)
+    sure = np.where(state["unsure"], np.nan, ratios) if unsure_field(state) else ratios
     return centring.displacement(array.chip, sure, baf, drift=state["drift"])
 
 
@@ -28,6 +28,8 @@ def with_deep_losses(ratios: Values, total: Values, level: Values) -> Values:
 
     Scattered zeros stay missing, so the more zeros an array has, the longer a run must be.
     """
+    if not (total <= 0).any():
+        return ratios
     loci = np.flatnonzero(np.isfinite(total) & (level > 0))
     is_zero = total[loci] <= 0
     if not is_zero.any() or is_zero.all():

@@ -23,11 +23,11 @@ from aroma_py.numerics.patterns.projection import SCORE_LOCI, robust_scores
 from aroma_py.numerics.patterns.waves import window_means
 from aroma_py.numerics.sampling import thinned
 from aroma_py.sets.array import Array, Block
-from aroma_py.steps.sex.karyotype import places
+from aroma_py.steps.sex.karyotype import by_place, places
 from aroma_py.steps.two_color.archive import member_row
 
 FEWEST_LOCI = 200  # autosomal; with fewer, components add more noise than they take
-_LOCI_PER_SCORE = 15
+_LOCI_PER_SCORE, _AMPLE_PER_SCORE = 15, 1500  # at least; and where its error adds under 0.1% of variance
 _EVENT_LOCI = 256  # the allele terms may not move the mean of so many loci
 _COMMON = 0.03  # the share of the panel that makes a variant common
 _MOST_INHERITED = 0.2  # of the loci; more common variation than this is not inherited
@@ -69,39 +69,52 @@ def learn(cohort: Cohort, pool: State, *, components: int, alleles: bool, links:
     fields = ["total", "baf"] if alleles else ["total"]
     state: dict[str, Any] = cohort.by_locus(_fit_block, fields, shared, shifts, signals, members)
     state |= {f"members_{name}": value for name, value in attrs.asdict(members).items()}
+    state["score_loci"] = int(np.clip(_AMPLE_PER_SCORE * components, SCORE_LOCI // 4, SCORE_LOCI))
     return state | {"carriers": carriers, "common": common, "alleles": alleles}
 
 
-def correct(state: State, array: Array, planted: Values | float = 0.0) -> tuple[Values, Values, float]:
-    """The log2 ratios, their weights, and the commonest level, which has been taken off them.
+def correct(state: State, array: Array) -> tuple[Values, Values, float]:
+    """The log2 ratios, their weights, and the commonest level, which has been taken off them."""
+    ratios, variances, patterns = _against_loci(state, array)
+    noise, commonest = _shared_noise(state, array.chip, ratios, variances, patterns)
+    return ratios - noise, 1 / variances, commonest
 
-    `planted` is added to the array's log2 signal.
-    """
-    chip = array.chip
-    ratios, fractions = _ratios(array["total"], state["level"]), _fractions(array, state["alleles"])
-    expected, variances = locus_model.expected(state, fractions), state["variance"]
+
+def kept_of(planted: Values, state: State, array: Array) -> Values:
+    """By locus, what `correct` leaves of a change that is added to the array's log2 signal."""
+    ratios, variances, patterns = _against_loci(state, array)
+    before, after = (
+        each - _shared_noise(state, array.chip, each, variances, patterns)[0]
+        for each in (ratios, ratios + planted)
+    )
+    return np.asarray(after - before)
+
+
+def _against_loci(state: State, array: Array) -> tuple[Values, Values, Patterns]:
+    """The ratios against each locus's own model, their variances, and the patterns that the array may see."""
+    chip, ratios = array.chip, _ratios(array["total"], state["level"])
+    own, linked = locus_model.predictors(state, _fractions(array, state["alleles"]))
+    expected, variances = locus_model.expected(state, own, linked), state["variance"]
     patterns = Patterns(state["patterns"])
     # A loss makes every SNP homozygous. The allele terms must even out the loci, not move the event.
     allele_drift = window_means(expected - state["mean"], _EVENT_LOCI) if is_dense(chip) else 0
-
     if (row := member_row(state, array)) is not None:
         members = Members(**{name: state[f"members_{name}"] for name in attrs.fields_dict(Members)})
         _, noise = _signal_and_noise(chip, ratios, state["sex_shifts"][row])
-        expected, variances, own_part = locus_model.leave_out(state, noise, fractions, members, row)
+        pull, variances, own_part = locus_model.leave_out(state, noise - expected, own, linked, members, row)
+        expected -= pull
         expected[np.isfinite(noise) & (state["count"] == 1)] = np.nan  # such as Y, in the only man
         patterns = patterns.without(members.directions[row], own_part)
-    ratios += allele_drift - expected + planted
-    if not is_dense(chip):
-        return ratios, 1 / variances, 0.0
-    noise, commonest = _shared_noise(state, chip, ratios, variances, patterns)
-    return ratios - noise, 1 / variances, commonest
+    return ratios + (allele_drift - expected), variances, patterns
 
 
 def _shared_noise(
     state: State, chip: ChipType, ratios: Values, variances: Values, patterns: Patterns
-) -> tuple[Values, float]:
+) -> tuple[Values | float, float]:
     """By locus, the array's share of the patterns plus its commonest level; and that level."""
-    loci = chip.derived(_score_loci)
+    if not is_dense(chip):
+        return 0.0, 0.0
+    loci = chip.derived(_score_loci, state["score_loci"])
     loci = loci[~state["common"][loci]]
     # SNPs and non-polymorphic probes hold the same patterns in different amounts, if each kind has enough.
     kinds = np.array([state["is_snp"], ~state["is_snp"]])
@@ -115,13 +128,15 @@ def _shared_noise(
         ridge=len(state["ids"]),  # a member's scores are a row of V, with variance 1 / arrays
         groups=kinds[:, loci],
     )
-    noise = np.sum([kind * patterns.mix(row) for kind, row in zip(kinds, scores, strict=True)], axis=0)
+    noise = sum(kind * patterns.mix(row) for kind, row in zip(kinds, scores, strict=True))
 
     # A variant may be commoner in one batch or population, so the patterns must not move its level.
     edges = run_edges(state["common"])
     run_means = np.add.reduceat(noise, edges[:-1]) / np.diff(edges)
     noise -= state["common"] * np.repeat(run_means, np.diff(edges))
-    return noise + levels.astype(np.float32)[kinds.argmax(axis=0)], float(levels @ kinds.mean(axis=1))
+    for kind, level in zip(kinds, levels, strict=True):
+        noise += kind * np.float32(level)
+    return noise, float(levels @ [np.count_nonzero(kind) for kind in kinds]) / len(chip)
 
 
 def _count_carriers(signals: Sequence[Steps], loci: int) -> Values:
@@ -142,13 +157,13 @@ def _fractions(arrays: Array | Block, alleles: bool) -> Values:
     return arrays["baf"].clip(*_FRACTIONS) if alleles else np.full_like(arrays["total"], np.nan)
 
 
-def _score_loci(chip: ChipType) -> Values:
-    return thinned(np.flatnonzero(chip.autosomal), SCORE_LOCI)
+def _score_loci(chip: ChipType, most: int) -> Values:
+    return thinned(np.flatnonzero(chip.autosomal), most)
 
 
 def _signal_and_noise(chip: ChipType, ratios: Values, sex_shifts: Values) -> tuple[Steps, Values]:
     """A member's own copy-number changes, and its ratios without those or its sex."""
-    ratios = ratios - sex_shifts[chip.derived(places)]
+    ratios = ratios - by_place(chip, sex_shifts)
     flat = Steps(np.array([0, len(chip)]), np.zeros(1, np.float32), 0)
     signal = own_signal(ratios, chip.bounds) if is_dense(chip) else flat
     return signal, ratios - signal.between(0, len(chip))

@@ -1,5 +1,6 @@
 """A reference that learns a panel's noise as well as its level: both papers in one step."""
 
+import math
 from typing import Any
 
 import attrs
@@ -11,6 +12,7 @@ from aroma_py.core.cohort_step import CohortStep
 from aroma_py.core.parameters import Choice, sample_choice, whole_number
 from aroma_py.errors import InputError
 from aroma_py.execution.engine import log
+from aroma_py.numerics.patterns.projection import SCORE_LOCI
 from aroma_py.sets.array import Array
 from aroma_py.sets.array_set import ArraySet
 from aroma_py.steps import sex
@@ -28,7 +30,8 @@ from aroma_py.steps.two_color.principal_components import component_names
 _MOST_COMPONENTS = 60
 _MOST_LOADINGS = 80_000_000  # 320 MB
 _LOCI_PER_COMPONENT = 32
-_LOSS, _LOSS_LOCI, _LOSS_SPACING, _TRIAL_ARRAYS = -0.5, 20, 2000, 4  # of the trial behind `signal_kept`
+_LOSS, _LOSS_LOCI, _LOSS_SPACING = -0.5, 20, 2000  # of the trial behind `signal_kept`
+_TRIAL_ARRAYS, _TRIAL_LOCI = 4, 500_000  # it stops at either
 
 
 @attrs.frozen(kw_only=True)
@@ -58,13 +61,15 @@ class PanelReference(CohortStep):
     linked_snps: bool = True
 
     tag = "PANEL"
-    version = 2
+    version = 3
     makes = ("log2_ratio", "weight", "genotype", "pfb")
     min_arrays = 3
 
     @classmethod
     def migrate(cls, version: int, parameters: dict[str, Any], state: dict[str, Any]) -> None:
-        if state:  # version 1 left the commonest level at zero, and every `total` of zero missing
+        if state:
+            state["score_loci"] = SCORE_LOCI
+        if state and version < 2:  # it left the commonest level at zero, and every `total` of zero missing
             state |= {"keeps_commonest": True, "ratios_against": "unknown"}
 
     def annotation(self) -> tuple[str, ...]:
@@ -156,12 +161,10 @@ class PanelReference(CohortStep):
 def _signal_kept(state: dict[str, Any], cohort: Cohort) -> float:
     """Plants sparse losses in a few members, and measures what the correction leaves of them."""
     size, kept = len(cohort.chip), []
-    for number, array in enumerate(cohort.take(range(min(len(cohort), _TRIAL_ARRAYS)))):
+    trials = min(len(cohort), _TRIAL_ARRAYS, math.ceil(_TRIAL_LOCI / size))
+    for number, array in enumerate(cohort.take(range(trials))):
         start = (number + 1) * min(size, _LOSS_SPACING) // (_TRIAL_ARRAYS + 1)
-        inside = (np.arange(size) - start) % _LOSS_SPACING < _LOSS_LOCI
-        plain, planted = (
-            panel_model.correct(state, array, loss)[0] for loss in (0, inside * np.float32(_LOSS))
-        )
-        kept.append((planted - plain)[inside] / _LOSS)
+        inside = np.resize((np.arange(_LOSS_SPACING) - start) % _LOSS_SPACING < _LOSS_LOCI, size)
+        kept.append(panel_model.kept_of(inside * np.float32(_LOSS), state, array)[inside] / _LOSS)
     shares = np.concatenate(kept)
     return float(shares[np.isfinite(shares)].mean()) if np.isfinite(shares).any() else 1.0

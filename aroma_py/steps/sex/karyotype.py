@@ -8,6 +8,7 @@ import numpy as np
 
 from aroma_py.chips.chip_type import ChipType
 from aroma_py.numerics.jit import Values
+from aroma_py.numerics.levels import run_edges
 from aroma_py.steps.sex.counting import copies_of_x, copies_of_y
 from aroma_py.steps.sex.levels import Level, Levels
 from aroma_py.steps.sex.signs import Signs
@@ -96,12 +97,12 @@ class Sex:
 
     def normal_copies(self, chip: ChipType) -> Values:
         """By locus. The pseudoautosomal regions have two in either sex."""
-        return np.array([2, self._normal("X"), self._normal("Y")], np.int8)[chip.derived(places)]
+        return by_place(chip, np.array([2, self._normal("X"), self._normal("Y")], np.int8))
 
     def baseline(self, chip: ChipType) -> Values:
         """By locus, the log2 ratio of the normal copies."""
         x, y = (self.level(name, self._normal(name)) for name in "XY")
-        return np.array([0, x, y], np.float32)[chip.derived(places)]
+        return by_place(chip, np.array([0, x, y], np.float32))
 
     def two_copy_level(self, chip: ChipType, loci: Values) -> Values:
         """At these loci, the log2 ratio that two copies have, which is what other programs take 0 for."""
@@ -167,3 +168,13 @@ class Sex:
 def places(chip: ChipType) -> Values:
     """By locus: `ON_X`, `ON_Y`, or else 0."""
     return np.asarray(ON_X * chip.on("X") + ON_Y * chip.on("Y"), np.int8)
+
+
+def by_place(chip: ChipType, values: Values) -> Values:
+    """By locus, the one of three values that goes with its `places`."""
+    edges = chip.derived(place_edges)
+    return np.repeat(values[chip.derived(places)[edges[:-1]]], np.diff(edges))
+
+
+def place_edges(chip: ChipType) -> Values:
+    return run_edges(places(chip))

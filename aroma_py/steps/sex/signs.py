@@ -139,7 +139,7 @@ def _piece_medians(values: Values) -> Values:
 
 def _allele_signs(baf: Values, *groups: Values) -> list[Any]:
     """The heterozygosity of X, the scatter of Y, and the blur."""
-    autosomal, x, y = (np.abs(baf[loci][np.isfinite(baf[loci])] - 0.5) for loci in groups)
+    autosomal, x, y = (np.abs(own.compress(np.isfinite(own)) - 0.5) for own in map(baf.take, groups))
     if not len(autosomal):
         return [np.nan] * 3
     usual = float(np.mean(autosomal < _BALANCED))
@@ -147,5 +147,5 @@ def _allele_signs(baf: Values, *groups: Values) -> list[Any]:
     return [
         heterozygosity if usual * len(x) >= _FEWEST_HETEROZYGOTES else np.nan,
         np.mean(y < _BETWEEN_BANDS[1]) if len(y) >= _FEWEST_Y_SNPS else np.nan,
-        np.mean(np.digitize(autosomal, _BETWEEN_BANDS) == 1),
+        np.mean((autosomal >= _BETWEEN_BANDS[0]) & (autosomal < _BETWEEN_BANDS[1])),
     ]
