@@ -166,7 +166,7 @@ class AnnotationMerger:
         }
 
     def _add_sequences(self, part: Sequences) -> None:
-        given = self._by_cell(part)[self.probes["cell"]]
+        given = self._by_cell(part).take(self.probes["cell"])
         found = np.count_nonzero(given)
         if not found > 0.5 * min(sum(map(np.count_nonzero, part.packed)), len(given)):
             raise self._misfit(part, f"gives sequences for only {found:,} probes")

@@ -1,6 +1,6 @@
 """A chip's record from its layout and merged annotation: everything in genome order, with its keys."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,11 @@ from aroma_py.chips.annotation_merger import AnnotationMerger
 from aroma_py.chips.chromosomes import chromosome_order, grouped
 from aroma_py.chips.genome import Genome, likely_builds
 from aroma_py.chips.known_chips import comparable, known_chip
+from aroma_py.execution import engine
 from aroma_py.formats.chip_parts import Layout
 from aroma_py.formats.text import as_pandas
 from aroma_py.numerics.jit import Values
-from aroma_py.storage.keys import array_key, key_of
+from aroma_py.storage.keys import key_of
 from aroma_py.storage.record import Record
 
 _PROBE_ANNOTATION = ("pair_class", "sequence")
@@ -35,22 +36,23 @@ def assemble(layout: Layout, merged: AnnotationMerger, names: Sequence[str], sou
     if merged.genome.build or not layout.probes:  # a design's user is asked for the build instead
         par |= _pseudoautosomal(merged.genome, chromosomes, chromosome, position)
     longest = max(1, np.char.str_len(layout.names).max())
-    probe_start, probe_order = _probe_order(layout.probe_start, order)
+    probe_start, probe_order = reordered_probes(layout.probe_start, order)
     arrays: dict[str, Values] = {
         "name": layout.names[order].astype(f"S{longest}", copy=False), "chromosome": chromosome,
         "position": position, "par": par, "polymorphic": flags("polymorphic"), "probe_start": probe_start,
     }  # fmt: skip
     annotation = {f"loci/{name}": columns.pop(name).astype(np.float32)[order] for name in list(columns)}
-    for name in list(merged.probes):
+    names_by_probe = list(merged.probes)
+    in_order = engine.in_threads(lambda name: merged.probes.pop(name).take(probe_order), names_by_probe)
+    for name, values in zip(names_by_probe, in_order, strict=True):
         if name in _PROBE_ANNOTATION:
-            annotation[f"probes/{name}"] = merged.probes.pop(name)[probe_order]
+            annotation[f"probes/{name}"] = values
         else:
-            arrays[f"layout/{name}"] = merged.probes.pop(name)[probe_order]
+            arrays[f"layout/{name}"] = values
 
     known = known_chip(names)
     meta: dict[str, Any] = {"build": merged.genome.build, "chromosomes": chromosomes, "shape": layout.shape}
-    meta["identity"] = key_of(meta, arrays)
-    meta["annotation"] = {path.split("/", 1)[1]: array_key(values) for path, values in annotation.items()}
+    meta |= content_keys(meta, arrays | annotation)
     meta["name"] = known.get("name", names[0])
     meta["names"] = sorted(set(map(comparable, [meta["name"], *names, *known.get("aliases", ())])))
     meta["enzymes"] = merged.enzymes or known.get("enzymes", [])
@@ -62,6 +64,14 @@ def assemble(layout: Layout, merged: AnnotationMerger, names: Sequence[str], sou
     meta["sources"] = sources
     meta["key"] = key_of(meta)
     return Record(arrays | dict(sorted(annotation.items())), meta)
+
+
+def content_keys(meta: Mapping[str, Any], arrays: Mapping[str, Values]) -> dict[str, Any]:
+    """The chip's `identity`, and the key of each `annotation`."""
+    keys = engine.keyed(arrays)
+    paths = [path for path in arrays if path.startswith(("loci/", "probes/"))]
+    annotation = {path.split("/", 1)[1]: keys.pop(path)["array"] for path in paths}
+    return {"identity": key_of(meta, keys), "annotation": annotation}
 
 
 def _places(merged: AnnotationMerger, count: int) -> tuple[list[str], Values, Values]:
@@ -78,12 +88,12 @@ def _places(merged: AnnotationMerger, count: int) -> tuple[list[str], Values, Va
     return names, chromosome, position
 
 
-def _probe_order(probe_start: Values, order: Values) -> tuple[Values, Values]:
+def reordered_probes(probe_start: Values, order: Values) -> tuple[Values, Values]:
     """With the loci in `order`: where each one's probes start, and where each probe was before."""
     sizes = np.diff(probe_start)[order]
     moved_start = np.append(0, np.cumsum(sizes))
-    before = np.repeat((probe_start[order] - moved_start[:-1]).astype(np.int32), sizes)
-    before += np.arange(len(before), dtype=np.int32)
+    before = np.repeat(probe_start[order] - moved_start[:-1], sizes)
+    before += np.arange(len(before))
     return moved_start, before
 
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from aroma_py.chips.assembly import content_keys, reordered_probes
 from aroma_py.chips.chip_type import ChipType
 from aroma_py.chips.chromosomes import chromosome_order
 from aroma_py.errors import InputError
 from aroma_py.numerics.jit import Values
-from aroma_py.storage.keys import array_key, key_of
+from aroma_py.storage.keys import key_of
 from aroma_py.storage.record import Record
 
 _LENGTHS = ("loci/fragment_length", "loci/fragment_length_2")
@@ -49,9 +50,7 @@ def joined(chips: Sequence[ChipType]) -> ChipType:
     arrays = _in_genome_order(_concatenated(parts, chips))
 
     meta: dict[str, Any] = {"build": first.build, "chromosomes": chromosomes, "shape": shape}
-    annotation = [path for path in arrays if path.startswith(("loci/", "probes/"))]
-    meta["identity"] = key_of(meta, {path: arrays[path] for path in arrays if path not in annotation})
-    meta["annotation"] = {path.split("/", 1)[1]: array_key(arrays[path]) for path in annotation}
+    meta |= content_keys(meta, arrays)
     family = first.name.rpartition("_")[0]
     meta["name"] = f"{first.name}+{second.name.removeprefix(f'{family}_')}"
     meta["halves"] = [{key: chip.record.meta[key] for key in ("name", "names", "shape")} for chip in chips]
@@ -115,9 +114,7 @@ def _concatenated(parts: Sequence[Mapping[str, Values]], chips: Sequence[ChipTyp
 
 def _in_genome_order(arrays: dict[str, Values]) -> dict[str, Values]:
     order = np.lexsort((arrays["position"], arrays["chromosome"], arrays["chromosome"] < 0))
-    counts = arrays.pop("probes")
-    old_start, probe_start = np.cumsum(counts) - counts, np.concatenate([[0], np.cumsum(counts[order])])
-    probe_order = np.repeat(old_start[order] - probe_start[:-1], counts[order]) + np.arange(probe_start[-1])
+    probe_start, probe_order = reordered_probes(np.append(0, np.cumsum(arrays.pop("probes"))), order)
     ordered = {path: values[probe_order if _is_by_probe(path) else order] for path, values in arrays.items()}
     return ordered | {"probe_start": probe_start}
 

@@ -10,7 +10,7 @@ import attrs
 
 from aroma_py.chips.chip_type import ChipType
 from aroma_py.errors import InputError
-from aroma_py.execution import fingerprint
+from aroma_py.execution import engine, fingerprint
 from aroma_py.execution.sending import Shared
 from aroma_py.sets.array_set import ArraySet
 from aroma_py.storage import record
@@ -32,7 +32,7 @@ class Fit:
     @classmethod
     def of(cls, arrays: Mapping[str, Any], meta: Mapping[str, Any], chip: ChipType) -> "Fit":
         """`meta` has the rest of the state in `data`, the members' `ids`, and the steps it came `after`."""
-        key = key_of(arrays, meta["data"], meta["ids"], meta["after"])
+        key = key_of(engine.keyed(arrays), meta["data"], meta["ids"], meta["after"])
         return cls(Record(arrays, {**meta, "chip": chip.record.meta["key"], "key": key}), chip)
 
     @property

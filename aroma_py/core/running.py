@@ -95,7 +95,7 @@ def derive(arrays: ArraySet, step: Hooks) -> ArraySet:
     folder = arrays.store.root / "sets" / browsable(",".join([*arrays.tags, step.label]), key_of(recipes))
     own_copy = step.with_fit(step.fitted)  # without the cached properties of earlier runs
     make = _Apply(own_copy, recipe, watch, folder, label=recipe["step"], chip=arrays.chip, store=arrays.store)
-    make.is_library_code = isinstance(watch, Unwatched)
+    make.is_library_code, make.makes, make.drops = isinstance(watch, Unwatched), step.makes, step.drops
 
     subjects, nodes = step.subjects(arrays), []
     for inputs in _inputs(step, subjects, arrays):

@@ -140,7 +140,7 @@ def is_cel(source: Source) -> bool:
 
 
 def _examine(source: Source) -> dict[str, Any]:
-    data = source.read(cel.MAX_BYTES)
+    data = source.read(cel.MAX_BYTES, briefly=True)
     parsed = cel.parse(source, data)
     if not np.isfinite(parsed.intensities()).all():
         raise source.error("some of its intensities are not numbers. Copy it again, or leave it out.")

@@ -32,7 +32,8 @@ class CheckedFile:
         return self.stamp.source
 
     def read(self) -> Buffer:
-        data = self.source.read()
+        """The content, until this thread next reads a raw file."""
+        data = self.source.read(briefly=True)
         self.confirm([data])
         return data
 

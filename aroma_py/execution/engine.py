@@ -6,7 +6,7 @@ import os
 import re
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ from joblib.parallel import get_active_backend
 from aroma_py.errors import InputError
 from aroma_py.execution.gate import Gate
 from aroma_py.execution.sending import Job
+from aroma_py.storage.keys import canonical
 from aroma_py.storage.store import Store
 
 log = logging.getLogger("aroma_py")
@@ -105,6 +106,11 @@ def in_threads(function: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
     parallel = joblib.Parallel(min(_cores(), len(items)), backend="threading")
     with Gate() as gate:
         return list(parallel(joblib.delayed(gate)(function, item) for item in items))
+
+
+def keyed(arrays: Mapping[str, Any]) -> dict[str, Any]:
+    """What stands for each array in `key_of`, hashed side by side."""
+    return dict(zip(arrays, in_threads(canonical, list(arrays.values())), strict=True))
 
 
 def _call(job: Job, arguments: tuple[Any, ...]) -> Any:

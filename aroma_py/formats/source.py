@@ -5,6 +5,7 @@ import os
 import re
 import stat
 import tarfile
+import threading
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,6 +25,7 @@ Buffer = bytes | bytearray | memoryview
 
 MAX_BYTES = 1500 << 20  # of a file that is read whole; the largest real one is a CDF of 612 MB
 _COMPRESSED_TAR = (".tar.gz", ".tgz")
+_reused = threading.local()
 _GZIP = b"\x1f\x8b"
 _BROKEN: tuple[Any, ...] = (
     EOFError,
@@ -90,12 +92,18 @@ class Source:
             while chunk := stream.read(size):
                 yield chunk
 
-    def read(self, limit: int = MAX_BYTES) -> Buffer:
-        """The whole content, if it is at most `limit` bytes."""
+    def read(self, limit: int = MAX_BYTES, *, briefly: bool = False) -> Buffer:
+        """The whole content, if it is at most `limit` bytes.
+
+        What is read `briefly` is overwritten by the thread's next such read. Clearing new memory for each
+        of many large files would take as long as reading them.
+        """
         with self.open() as stream:
             stored = self.extent[1] if self.extent else self.path.stat().st_size
-            # numpy asks for huge pages, which fill five times faster than those of `bytes`.
-            data, size = np.empty(min(stored, limit) + 1, np.uint8), 0
+            data, size = getattr(_reused, "data", None) if briefly else None, 0
+            if data is None or len(data) <= min(stored, limit):
+                # numpy asks for huge pages, which fill five times faster than those of `bytes`.
+                data = np.empty(min(stored, limit) + 1, np.uint8)
             while count := cast(io.BufferedIOBase, stream).readinto(data.data[size : size + (1 << 20)]):
                 size += count
                 if size > limit:
@@ -105,6 +113,8 @@ class Source:
                 if size == len(data):  # it is compressed
                     larger = np.empty(min(4 * size, limit + 1), np.uint8)
                     larger[:size], data = data, larger
+        if briefly:
+            _reused.data = data
         return data.data[:size]
 
 

@@ -135,16 +135,19 @@ def _despiked_sums(values: Values, edges: Values, limit: np.float32) -> Values:
 def _partition(sums: Values, first: int, last: int, block: int, penalty: float) -> Values:
     """The cuts, ends included, with the least squared error plus `penalty` each, on a grid of `block`."""
     blocks = max(1, (last - first) // block)
-    grid, at = np.empty(blocks + 1, np.int64), np.empty(blocks + 1)
+    grid, places, at = np.empty(blocks + 1, np.int64), np.empty(blocks + 1), np.empty(blocks + 1)
     for j in range(blocks + 1):
-        grid[j] = first + j * (last - first) // blocks
+        places[j] = grid[j] = first + j * (last - first) // blocks
         at[j] = sums[grid[j]]
     gain, previous, options = np.zeros(blocks + 1), np.zeros(blocks + 1, np.int64), np.empty(blocks)
+    best = 0
     for j in range(1, blocks + 1):
-        for i in range(j):  # a loop of its own takes vector instructions
-            options[i] = gain[i] + (at[j] - at[i]) ** 2 / (grid[j] - grid[i]) - penalty
-        best, most = 0, -np.inf
+        for i in range(j):  # loops of their own take vector instructions
+            options[i] = gain[i] + (at[j] - at[i]) ** 2 / (places[j] - places[i]) - penalty
+        most, rivals = options[best], 0
         for i in range(j):
+            rivals += options[i] > most
+        for i in range(j if rivals else 0):  # mostly, the last cut stays the best
             if options[i] > most:
                 best, most = i, options[i]
         previous[j], gain[j] = best, most

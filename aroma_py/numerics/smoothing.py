@@ -8,6 +8,7 @@ from aroma_py.numerics.quantiles import median
 
 _BINS = 256
 _NODES = 64
+_CHUNK = 1024
 _SKETCH = 20_000  # points that place the bins and measure the residuals' spread
 
 
@@ -45,11 +46,12 @@ def lowess(x: Values, y: Values, *, span: float = 0.3, iterations: int = 3) -> C
 
     nodes = np.linspace(low, high, _NODES)
     closeness = _tricube_windows(ordered, nodes, span)
-    curve, cutoff = Curve(low, high, np.full(_NODES, float(median(y[sketch])))), np.inf
-    for _ in range(iterations + 1):
-        sums = closeness @ _bin_sums(x, y, low, high, curve.values, cutoff)
+    curve = Curve(low, high, np.full(_NODES, float(median(y[sketch]))))
+    for turn in range(iterations + 1):
+        fitted = curve(x)
+        cutoff = turn and 6 * float(median(np.abs(y[sketch] - fitted[sketch])))
+        sums = closeness @ _bin_sums(x, y, low, high, fitted, cutoff or np.inf)
         curve = Curve(low, high, _local_lines(sums, nodes - low, curve.values))
-        cutoff = 6 * float(median(np.abs(y[sketch] - curve(x[sketch])))) or np.inf
     return curve
 
 
@@ -61,7 +63,15 @@ def _tricube_windows(ordered: Values, nodes: Values, span: float) -> Values:
     width = (nodes[-1] - nodes[0]) / _BINS
     reach = np.maximum(nodes - left[best], right[best] - nodes).clip(min=2 * width)
     centres = nodes[0] + (np.arange(_BINS) + 0.5) * width
-    weights: Values = (1 - (np.abs(centres - nodes[:, None]) / reach[:, None]) ** 3).clip(min=0) ** 3
+    return _tricube(centres, nodes, reach)
+
+
+@kernel
+def _tricube(centres: Values, nodes: Values, reach: Values) -> Values:
+    weights = np.empty((len(nodes), len(centres)))
+    for node in range(len(nodes)):
+        for i in range(len(centres)):
+            weights[node, i] = max(1 - (abs(centres[i] - nodes[node]) / reach[node]) ** 3, 0.0) ** 3
     return weights
 
 
@@ -73,32 +83,32 @@ def _local_lines(sums: Values, nodes: Values, previous: Values) -> Values:
 
 
 @kernel
-def _at(x: float, low: float, per_node: float, values: Values) -> float:
-    place = min(max((x - low) * per_node, 0.0), len(values) - 1.0)
-    node = min(int(place), len(values) - 2)
-    return float(values[node] + (place - node) * (values[node + 1] - values[node]))
-
-
-@kernel
 def _interpolate(x: Values, low: float, high: float, values: Values) -> Values:
-    out = np.empty(len(x), np.float32)
-    per_node = (len(values) - 1) / (high - low)
-    for i in range(len(x)):
-        out[i] = np.nan if np.isnan(x[i]) else _at(x[i], low, per_node, values)
+    out, last = np.empty(len(x), np.float32), len(values) - 1.0
+    per_node, places, nodes = last / (high - low), np.empty(_CHUNK), np.empty(_CHUNK, np.uint32)
+    for start in range(0, len(x), _CHUNK):
+        some, results = x[start : start + _CHUNK], out[start:]
+        for i in range(len(some)):  # apart from the look-ups, this takes vector instructions
+            place = min(max((some[i] - low) * per_node, 0.0), last)
+            nodes[i] = 0.0 if np.isnan(some[i]) else min(place, last - 1)
+            places[i] = np.nan if np.isnan(some[i]) else place - nodes[i]
+        for i in range(len(some)):
+            left, right = values[nodes[i]], values[nodes[i] + np.uint32(1)]
+            results[i] = left + places[i] * (right - left)
     return out
 
 
 @kernel
-def _bin_sums(x: Values, y: Values, low: float, high: float, values: Values, cutoff: float) -> Values:
-    """Each bin's sums of w, wx, wy, wxx and wxy, with bisquare weights on the residuals from `values`."""
+def _bin_sums(x: Values, y: Values, low: float, high: float, fitted: Values, cutoff: float) -> Values:
+    """Each bin's sums of w, wx, wy, wxx and wxy, with bisquare weights on the residuals from `fitted`."""
     sums = np.zeros((_BINS, 5))
-    per_node, per_bin, per_cutoff = (len(values) - 1) / (high - low), _BINS / (high - low), 1 / cutoff
+    per_bin, per_cutoff = _BINS / (high - low), 1 / cutoff
     for i in range(len(x)):
         if low <= x[i] <= high:
-            residual = (y[i] - _at(x[i], low, per_node, values)) * per_cutoff
+            residual = (y[i] - fitted[i]) * per_cutoff
             weight = max(1 - residual * residual, 0.0) ** 2
             offset = x[i] - low
-            row = min(int(offset * per_bin), _BINS - 1)
+            row = np.uint32(min(offset * per_bin, _BINS - 1.0))
             sums[row, 0] += weight
             sums[row, 1] += weight * offset
             sums[row, 2] += weight * y[i]

@@ -1,5 +1,7 @@
 """A robust smooth surface through values scattered over a plane."""
 
+import functools
+
 import attrs
 import numpy as np
 
@@ -82,13 +84,8 @@ def _best_width(weights: Values, sums: Values) -> float:
 def _local_planes(weights: Values, sums: Values, width: float) -> tuple[Values, Values]:
     """Each cell's fitted value, and its own share in it."""
 
-    def moments(size: int) -> list[Values]:
-        distance = (np.arange(size) - np.arange(size)[:, None]) / width
-        window = np.exp(-0.5 * np.minimum(distance**2, 100))
-        return [window, window * distance, window * distance**2]
-
-    down, across = moments(weights.shape[0]), [moment.T for moment in moments(weights.shape[1])]
-    w, s = [moment @ weights for moment in down], [moment @ sums for moment in down[:2]]
+    down, across = _windows(len(weights), width), _windows(weights.shape[1], width).transpose(0, 2, 1)
+    w, s = down @ weights, down[:2] @ sums
     total = w[0] @ across[0]
     u, v, z = w[0] @ across[1] / total, w[1] @ across[0] / total, s[0] @ across[0] / total
     ridge = 0.02  # steadies slopes where the cells lie along a line
@@ -98,6 +95,14 @@ def _local_planes(weights: Values, sums: Values, width: float) -> tuple[Values, 
     determinant = uu * vv - uv * uv
     pull_u, pull_v = (vv * u - uv * v) / determinant, (uu * v - uv * u) / determinant
     return z - pull_u * uz - pull_v * vz, weights / total * (1 + pull_u * u + pull_v * v)
+
+
+@functools.lru_cache(maxsize=64)
+def _windows(size: int, width: float) -> Values:
+    """3 x cells x cells: each cell's Gaussian window, times the distance to the powers 0, 1 and 2."""
+    distance = (np.arange(size) - np.arange(size)[:, None]) / width
+    window = np.exp(-0.5 * np.minimum(distance**2, 100))
+    return np.array([window, window * distance, window * distance**2])
 
 
 @kernel

@@ -128,6 +128,15 @@ class ArraySet:
             *(n for n in names if n not in MAIN_FIELDS),
         )
 
+    def has_field(self, field: str) -> bool:
+        """Unlike `fields`, it computes nothing if a step has declared that it makes the field."""
+        for make in (known.nodes[0].make for known in self.ancestry):
+            if make is None or field in make.drops:
+                break
+            if field in make.makes:
+                return True
+        return field in self.fields
+
     @property
     def facts(self) -> list[Mapping[str, Any]]:
         """For each array, all that the steps returned beside its fields."""

@@ -2,7 +2,6 @@
 
 import abc
 import contextvars
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -49,6 +48,8 @@ class Make(abc.ABC):
     chip: ChipType
     store: Store
     is_library_code: bool = True
+    makes: tuple[str, ...] = ()
+    drops: tuple[str, ...] = ()
 
     @abc.abstractmethod
     def __call__(self, inputs: Mapping[str, "Node"]) -> Record:
@@ -147,8 +148,11 @@ def ensure(nodes: Sequence[Node], *, announce: bool = False) -> None:
             make.prepare()
             tasks = [node.detached(with_inputs=True) for node in to_do]
             memory = _task_bytes(make.chip, to_do[0].inputs["array"])
-            write = partial(_write, make)
-            deque(_for_each(write, tasks, make.store, make.label, memory, make.is_library_code), maxlen=0)
+            receipts = _for_each(
+                partial(_write, make), tasks, make.store, make.label, memory, make.is_library_code
+            )
+            for node, receipt in zip(to_do, receipts, strict=True):
+                record.accept(node.path, receipt)
 
 
 def indexes(nodes: Sequence[Node]) -> list[record.Index]:
@@ -187,8 +191,8 @@ def map_arrays(
     )
 
 
-def _write(make: Make, node: Node) -> None:
-    record.write(node.path, make(node.inputs))
+def _write(make: Make, node: Node) -> record.Receipt | None:
+    return record.write(node.path, make(node.inputs))
 
 
 def _task_bytes(chip: ChipType, node: Node) -> int:

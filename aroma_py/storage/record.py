@@ -48,13 +48,25 @@ class Index:
     meta: Mapping[str, Any]
 
 
-def write(path: Path, record: Record, *, durable: bool = False) -> None:
+Receipt = tuple[tuple[int, ...], Index]  # a sound file's `signature`, and what it holds
+
+
+def write(path: Path, record: Record, *, durable: bool = False) -> Receipt | None:
+    """Write the file. The receipt is for `accept` in another process."""
     with atomic_write(path, durable=durable) as out:
         index = _dump(record, out)
         inode = os.fstat(out.fileno()).st_ino
     with suppress(OSError):  # it need not be read back, unless another run's file has taken its place
         if (status := path.stat()).st_ino == inode:
-            _verified[path] = signature(status), _parse_index(path, index)
+            return accept(path, (signature(status), _parse_index(path, index)))
+    return None
+
+
+def accept(path: Path, receipt: Receipt | None) -> Receipt | None:
+    """Take the file for verified, for as long as it is what its writer saw."""
+    if receipt:
+        _verified[path] = receipt
+    return receipt
 
 
 def _dump(record: Record, out: BinaryIO) -> bytes:
@@ -117,7 +129,7 @@ def read_saved(path: PathLike, *, holding: str, kind: str, saved_by: str) -> Rec
     raise InputError(f"{path}: missing, damaged, or not a saved {kind}. Write it with {saved_by}.")
 
 
-_verified: dict[Path, tuple[tuple[int, ...], Index]] = {}
+_verified: dict[Path, Receipt] = {}
 
 
 def signature(status: os.stat_result) -> tuple[int, ...]:

@@ -54,5 +54,5 @@ def test_homozygotes_speak_of_a_loss_only_where_heterozygotes_are_common():
     baf = np.clip(rng.binomial(2, pfb) / 2 + rng.normal(0, 0.02, 5000), 0, 1)
     baf[:20], pfb[:10], pfb[10:20] = 0, 0.5, 0.01
     alleles = Alleles.of(baf, pfb, np.ones(5000, bool))
-    common, rare = alleles.of_span(slice(0, 10)), alleles.of_span(slice(10, 20))
+    common, rare = alleles.of_spans(np.array([0, 10]), np.array([10, 20]))
     assert common[1] - common[2] > rare[1] - rare[2] + 1

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from aroma_py.numerics.averages import small_median
 from aroma_py.numerics.jit import Values, kernel
 from aroma_py.numerics.quantiles import quantile
 
@@ -57,15 +56,30 @@ def _line(u: Values, v: Values, order: Values, first: int, last: int) -> tuple[f
             lows[row] += v[row, place]
         centres[row] /= last + 1 - first
         lows[row] /= last + 1 - first
-    values, scratch, count = np.empty(_SLICES**2), np.empty(_SLICES**2), 0
+    values, count = np.empty(_SLICES**2), 0
     for later in range(_SLICES):
         for earlier in range(later):  # the median of their slopes ignores slices that lack the ray
             values[count] = (lows[later] - lows[earlier]) / max(centres[later] - centres[earlier], 1e-9)
             count += 1
-    slope = min(max(small_median(values, 0, count, 1, scratch), 0.0), _STEEPEST)
+    slope = min(max(_median(values[:count]), 0.0), _STEEPEST)
     for row in range(_SLICES):
         values[row] = lows[row] - slope * centres[row]
-    return small_median(values, 0, _SLICES, 1, scratch), slope
+    return _median(values[:_SLICES]), slope
+
+
+@kernel
+def _median(values: Values) -> float:
+    """Of an even number of values, by counting, which takes vector instructions."""
+    half, low, high = len(values) // 2, -np.inf, -np.inf
+    for i in range(len(values)):
+        under = 0
+        for other in range(len(values)):
+            under += values[other] < values[i]
+        low, high = (
+            max(low, values[i] if under < half else low),
+            max(high, values[i] if under <= half else high),
+        )
+    return (low + high) / 2
 
 
 @kernel

@@ -33,6 +33,7 @@ class CopyAssigner(Step):
     """Gives a segmenter's segments their copies. `CopyNumberCaller` describes the result."""
 
     tag = "CN"
+    version = 2
     reads_ratios = True
 
     def annotation(self) -> tuple[str, ...]:

@@ -84,7 +84,7 @@ class PanelReference(CohortStep):
     def members(self, arrays: ArraySet) -> ArraySet:
         check_aneuploid(arrays)
         panel = distinct(pool_of(arrays, self.normals, fewest=self.min_arrays))
-        return panel if "total" in panel.fields else TotalsFromRatios.for_panel(panel).defer(panel)
+        return panel if panel.has_field("total") else TotalsFromRatios.for_panel(panel).defer(panel)
 
     def estimate(self, cohort: Cohort) -> dict[str, Any]:
         components = self._count(cohort)

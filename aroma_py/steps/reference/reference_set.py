@@ -54,7 +54,7 @@ class ReferenceSet(CohortStep):
     centre: bool = True
 
     tag = "REF"
-    version = 2
+    version = 3
     makes = ("log2_ratio",)
     min_arrays = 1  # one common reference for the others
 
@@ -66,7 +66,7 @@ class ReferenceSet(CohortStep):
 
     @classmethod
     def migrate(cls, version: int, parameters: dict[str, Any], state: dict[str, Any]) -> None:
-        parameters["plain"] = True
+        parameters.setdefault("plain", True)  # version 1 had no other
 
     def annotation(self) -> tuple[str, ...]:
         return ()

@@ -15,7 +15,7 @@ class CBS(Segmenter):
     """
 
     tag = "CBS"
-    version = 2
+    version = 3
 
     def cut(self, values: Values, weights: Values, bounds: Values) -> tuple[Values, Values]:
         return circular_binary_segmentation(

@@ -16,7 +16,7 @@ class KsSegmenter(Segmenter):
     """
 
     tag = "KS"
-    version = 2
+    version = 3
 
     def cut(self, values: Values, weights: Values, bounds: Values) -> tuple[Values, Values]:
         return ks_segmentation(values, weights, bounds, alpha=float(self.alpha), shortest=int(self.min_loci))
