@@ -40,8 +40,8 @@ class Family:
     disomies: pd.DataFrame
 
 
-def families(calls: ArraySet, events: pd.DataFrame) -> list[Family]:
-    """Of each sample that has a parent in the set."""
+def families(calls: ArraySet, events: pd.DataFrame, *, trace: bool = True) -> list[Family]:
+    """Of each sample that has a parent in the set. Without `trace`, every inheritance is "unsure"."""
     changes = events[events["call"] != "neutral"]
     rows_of = changes.groupby("sample").indices
     sexes = calls.sheet_values(sex.COLUMNS)
@@ -62,7 +62,7 @@ def families(calls: ArraySet, events: pd.DataFrame) -> list[Family]:
                 comparison = Comparison.of(values, parent, pd.concat([own, changes_of(name)]))
                 is_parent[role] = comparison.is_parent
                 disomies += _disomies(child, comparison, role, events) if is_parent[role] else ()
-            if is_parent[role] is not False and len(own):
+            if trace and is_parent[role] is not False and len(own):
                 nats[role] = _carrier_nats(attrs.evolve(tables.array(name), ratios=parent), own)
         inheritance = _inheritance(own, nats["father"], nats["mother"])
         return Family(child, is_parent, inheritance, pd.DataFrame(disomies))

@@ -112,7 +112,7 @@ def _summary(calls: ArraySet) -> pd.DataFrame:
         name: (length * mark).groupby(rows["sample"]).sum(min_count=1) / whole for name, mark in marks.items()
     }
     summary = calls.samples.reindex(columns=list(_FACTS)).assign(**shares)
-    verdicts = {child.child: child.is_parent for child in families(calls, events(calls))}
+    verdicts = {child.child: child.is_parent for child in families(calls, events(calls), trace=False)}
     confirmed = pd.DataFrame.from_dict(verdicts, orient="index").astype("boolean").add_suffix("_confirmed")
     return summary.join(confirmed)
 

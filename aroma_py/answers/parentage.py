@@ -13,8 +13,8 @@ import pandas as pd
 
 from aroma_py.chips.chip_type import ChipType
 from aroma_py.chips.regions import loci_inside
+from aroma_py.numerics.alleles.folding import homozygous_ends
 from aroma_py.numerics.jit import Values
-from aroma_py.numerics.sampling import thinned
 from aroma_py.sets.array import Array
 
 _FEWEST_SNPS = 200
@@ -73,7 +73,6 @@ class Comparison:
 def _homozygotes(array: Array) -> Values:
     """By locus: -1 for a clear AA, 1 for a clear BB, and else 0."""
     baf = array["baf"]
-    known = thinned(baf[np.isfinite(baf)], 20_000)
-    low, high = np.quantile(known, [0.1, 0.9]) if len(known) else (0, 0)  # amid the homozygotes
+    low, high = homozygous_ends(baf)
     margin = _HOMOZYGOUS_WITHIN * (high - low)
     return np.asarray((baf > high - margin).astype(np.int8) - (baf < low + margin))

@@ -158,6 +158,12 @@ def loci_inside(chip: ChipType, regions: Regions) -> Values:
     return coverage(chip, *locus_spans(chip, _placed_on(chip, labels, start, "The mask"), start, end)) > 0
 
 
+def new_place(chip: ChipType, loci: Values) -> Values:
+    """Which of these loci, in genome order, are the first at their position."""
+    places = chip.derived(_locus_offsets)[loci]
+    return np.append(np.ones(len(places[:1]), bool), places[1:] != places[:-1])
+
+
 def arm_starts(chip: ChipType) -> Values:
     """The first locus of each chromosome, and the first past the middle of each centromere."""
     starts = list(chip.bounds[:-1])

@@ -27,9 +27,8 @@ def run(options: argparse.Namespace) -> None:
     chip = ap.ChipType.from_files(study.library, store=out / "results")
     cels = ap.CelSet.open(study.cels, chip, samples=study.sheet, name="Demo")
     ratios = ap.best_crma(cels).process(cels)
-    ending.finish(ratios, options)
+    calls = ending.finish(ratios, options)
 
-    calls = ap.CopyNumberCaller().process(ratios)
     print(f"\n{_planted_and_found(study, calls).to_string()}")
 
 

@@ -38,13 +38,16 @@ def check_features(chip: "ap.ChipType", options: argparse.Namespace) -> None:
             read(chip, path)
 
 
-def finish(ratios: "ap.ArraySet", options: argparse.Namespace) -> None:
+def finish(ratios: "ap.ArraySet", options: argparse.Namespace) -> "ap.ArraySet":
+    """Returns the last result."""
     print(ratios)
-    if not options.ratios_only:
-        folder, calls = study_folder(ratios, options), ap.CopyNumberCaller().process(ratios)
-        assert calls.source is not None
-        print(f"Segments: {ap.export(calls.source, 'seg', folder / 'segments.seg')[0]}")
-        write_answers(calls, folder, options)
+    if options.ratios_only:
+        return ratios
+    folder, calls = study_folder(ratios, options), ap.CopyNumberCaller().process(ratios)
+    assert calls.source is not None
+    print(f"Segments: {ap.export(calls.source, 'seg', folder / 'segments.seg')[0]}")
+    write_answers(calls, folder, options)
+    return calls
 
 
 def write_answers(calls: "ap.ArraySet", folder: Path, options: argparse.Namespace) -> None:

@@ -94,10 +94,10 @@ def _decode(path: PathLike, saved: Record) -> tuple[dict[str, Any], list[str] | 
             raise InputError(f"{path}: uses the step {entry['class'][1]}. Define or import that class first.")
         parameters = {name: decode(value) for name, value in entry["parameters"].items()}
         fit = Fit(extract(entry["fit"]), extract_chip(entry["chip"])) if "fit" in entry else None
-        # Parameters that a later release adds take their defaults.
-        parameters |= _defaults(cls, parameters)
         if entry["recipe"]["version"] < cls.version:
             fit = _migrate(cls, entry["recipe"]["version"], parameters, fit)
+        # Parameters that a later release adds take their defaults.
+        parameters |= _defaults(cls, parameters)
         _check_loadable(path, cls, entry["recipe"]["version"], parameters)
         step: Hooks = cls.restore(parameters, fit)
         _check_unchanged(path, step, entry)

@@ -23,7 +23,6 @@ from aroma_py.storage.store import Store
 READER = "two-colour-1"  # raise it when the same files would give other values
 _SCAN_ENDING = r"(?i)([._](pair|xys|gpr))(\.txt)?$"
 _BYTES_PER_SPOT = 80
-_WORTH_KEEPING = 50_000  # spots; a smaller file is parsed again about as fast as a copy is read
 
 
 def among(found: Sequence[tuple[Source, bool]]) -> list[Source]:
@@ -97,7 +96,7 @@ def _look(source: Source, chip: ChipType, store: Store) -> dict[str, Any]:
     ordered = in_chip_order(scan, spots, chip)
     path = _parsed_path(content, scan.dyes, chip, store)
     # Content seen before, in a file since renamed or touched, has its results or its copy already.
-    if len(spots.row) >= _WORTH_KEEPING and not store.recall(path.stem):
+    if not store.recall(path.stem):
         record.write(path, record.Record(ordered))
         store.remember(path.stem, True)
     header = {"array": scan.array, "dyes": scan.dyes, "date": scan.date, "named": spots.probe is not None}

@@ -14,6 +14,7 @@ import pandas as pd
 
 from aroma_py.chips.chip_type import ChipType
 from aroma_py.errors import InputError, some
+from aroma_py.numerics.alleles.folding import homozygous_ends
 from aroma_py.numerics.jit import Values
 from aroma_py.sets.array import Array
 from aroma_py.sets.array_set import ArraySet
@@ -161,8 +162,7 @@ def _snps(chip: ChipType) -> Values:
 def _bits(array: Array) -> Values:
     """Four rows of words: A is absent, B is absent, A is present, B is present."""
     baf = array["baf"][array.chip.derived(_snps)[:_SNPS]]
-    known = baf[np.isfinite(baf)]
-    low, high = np.quantile(known, [0.1, 0.9]) if len(known) else (0, 0)  # amid the homozygotes
+    low, high = homozygous_ends(baf)
     b = np.full(_SNPS, np.nan)
     if high > low:
         b[: len(baf)] = (baf - low) / (high - low)

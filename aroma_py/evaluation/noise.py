@@ -135,13 +135,13 @@ def _noise(array: Array, rows: Values, x_rows: Values) -> tuple[float, float, fl
     return sd, correlation(quiet[1:], quiet[:-1]), float(np.median(x)) if len(x) else np.nan
 
 
-def _at(array: Array, rows: Values) -> Values:
+def ratios_at(array: Array, rows: Values) -> Values:
     return np.asarray(array["log2_ratio"][rows])
 
 
 def _values(ratios: ArraySet, rows: Values) -> Values:
     """The shape of `rows`, then arrays."""
-    return np.stack(list(ratios.map(_at, rows)), axis=-1)
+    return np.stack(list(ratios.map(ratios_at, rows)), axis=-1)
 
 
 def _correlation_density(values: Values) -> "pd.Series[float]":

@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 
 from aroma_py.errors import InputError
-from aroma_py.evaluation.noise import Results, aligned
+from aroma_py.evaluation.noise import Results, aligned, ratios_at
 from aroma_py.numerics.jit import Values
-from aroma_py.sets.array import Array
 from aroma_py.sets.array_set import ArraySet
 from aroma_py.steps.sex import of_each
 
@@ -34,7 +33,7 @@ def compare_on_x(results: Results | ArraySet) -> "XComparison":
     if any("log2_ratio" not in ratios.fields or "normal_baf" in ratios.fields for ratios in sets):
         raise InputError("The comparison needs log2 ratios against a reference that all samples share.")
     sex = _sexes(sets[0], most=max(1, _MOST_VALUES // max(2 * len(loci), 1)))
-    values = np.array([np.column_stack(list(s.select(sex.index).map(_at, loci))) for s in sets])
+    values = np.array([np.column_stack(list(s.select(sex.index).map(ratios_at, loci))) for s in sets])
     known = np.isfinite(values).all(axis=0)
     values[:, ~known] = np.nan
     usable = known[:, sex == "male"].any(axis=1) & known[:, sex == "female"].any(axis=1)
@@ -163,10 +162,6 @@ def _sexes(ratios: ArraySet, *, most: int) -> "pd.Series[str]":
             "The comparison needs both females and males. Give each sample's `sex` in the sheet."
         )
     return sex.groupby(sex).head(most).sort_index()
-
-
-def _at(array: Array, loci: Values) -> Values:
-    return np.asarray(array["log2_ratio"][loci])
 
 
 def _check_rates(*rates: float) -> None:

@@ -5,13 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from aroma_py.chips.chip_type import ChipType
+from aroma_py.chips.regions import new_place
 from aroma_py.exports.files import Write, sample_files, write_each
 from aroma_py.exports.lines import TABS
-from aroma_py.exports.loci import by_locus, chromosome_names, interval_starts, new_place
-from aroma_py.exports.segments import batches, by_sample, is_segments, ordered
+from aroma_py.exports.loci import by_locus, chromosome_names, interval_starts
+from aroma_py.exports.segments import batches, by_sample, ordered
 from aroma_py.numerics.jit import Values
 from aroma_py.sets.array import Array
-from aroma_py.sets.array_set import ArraySet
+from aroma_py.sets.array_set import ArraySet, is_segments
 
 
 def write(result: ArraySet, path: Path, *, field: str | None = None, chr_prefix: bool = True) -> list[Path]:

@@ -9,12 +9,12 @@ from aroma_py.chips.regions import locus_spans
 from aroma_py.exports.files import Write, sample_files, warn_of_leftovers, write_each, writing
 from aroma_py.exports.lines import TABS
 from aroma_py.exports.loci import by_locus, chromosome_names, interval_starts
-from aroma_py.exports.segments import batches, by_sample, is_segments, ordered
+from aroma_py.exports.segments import batches, by_sample, ordered
 from aroma_py.numerics.jit import Values
 from aroma_py.numerics.noise import ENOUGH, difference_sd
 from aroma_py.numerics.sampling import thinned
 from aroma_py.sets.array import Array
-from aroma_py.sets.array_set import ArraySet
+from aroma_py.sets.array_set import ArraySet, is_segments
 
 _COLUMNS = ("chromosome", "start", "end", "gene", "log2", "depth", "weight")
 _COPIES = {"cn": "copies", "cn1": "major", "cn2": "minor"}

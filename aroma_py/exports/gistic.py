@@ -7,23 +7,26 @@ import numpy as np
 import pandas as pd
 
 from aroma_py.chips.chip_type import ChipType
-from aroma_py.chips.regions import arm_starts, coverage, genome_offsets, segment_spans
+from aroma_py.chips.regions import arm_starts, coverage, genome_offsets, new_place, segment_spans
 from aroma_py.errors import AromaWarning, InputError
 from aroma_py.exports import seg
 from aroma_py.exports.files import in_folder, writing
 from aroma_py.exports.lines import TABS
-from aroma_py.exports.loci import chromosome_names, named_starts, new_place, nuclear
+from aroma_py.exports.loci import chromosome_names, named_starts, nuclear
 from aroma_py.exports.segments import batches, follows, ordered, require_segments
 from aroma_py.numerics.jit import Values
 from aroma_py.sets.array_set import ArraySet
+from aroma_py.steps.copies.calls import THRESHOLD, call_segments
 
 
 def write(segments: ArraySet, path: Path) -> list[Path]:
     require_segments(segments)
     chip, paths = segments.chip, in_folder(path, "segments.seg", "markers.tsv")
     markers = _markers(segments)
-    frames = (_tiled(chip, ordered(batch, batch.to_frame()), markers) for batch in batches(segments))
-    seg.write_frames(paths[0], frames, chromosome_names(chip, False))
+    frame = ordered(segments, call_segments(segments, threshold=THRESHOLD))
+    # GISTIC takes 0 for normal in everyone, and would find a loss of X in every man.
+    frame["mean"] -= frame["baseline"]
+    seg.write_frames(paths[0], [_tiled(chip, frame, markers)], chromosome_names(chip, False))
     with writing(paths[1]) as out:
         out(TABS.header("Marker", "Chromosome", "Position"))
         TABS.write_lines(out, named_starts(chip, TABS).take(markers))

@@ -50,12 +50,6 @@ def nuclear(chip: ChipType) -> Values:
     return np.asarray((chip.chromosome >= 0) & ~chip.on("M"))
 
 
-def new_place(chip: ChipType, loci: Values) -> Values:
-    """Which of these loci, in genome order, are the first at their position."""
-    steps = (np.diff(values[loci], prepend=-1) != 0 for values in (chip.chromosome, chip.position))
-    return np.asarray(np.logical_or(*steps))
-
-
 def named_starts(chip: ChipType, dialect: Dialect) -> pa.Array:
     """Each locus's name, chromosome and position."""
     position = pa.array(chip.position, mask=chip.chromosome < 0)

@@ -10,14 +10,9 @@ from aroma_py.chips.chip_type import ChipType
 from aroma_py.chips.regions import chromosome_indices
 from aroma_py.errors import InputError
 from aroma_py.numerics.jit import Values
-from aroma_py.sets.array_set import ArraySet, TableSet
+from aroma_py.sets.array_set import ArraySet, is_segments
 
-_COLUMNS = ("chromosome", "start", "end", "n_loci", "mean")
 _BATCH = 200  # samples in memory at a time
-
-
-def is_segments(result: ArraySet) -> bool:
-    return isinstance(result, TableSet) and set(_COLUMNS) <= set(result.fields)
 
 
 def require_segments(result: ArraySet) -> None:

@@ -21,13 +21,16 @@ def histograms(bins: Values, first: Values, stop: Values, width: int) -> Values:
     return counts
 
 
+@kernel
 def run_means(values: Values, edges: Values) -> Values:
     """The mean of the finite `values[edges[i]:edges[i + 1]]` for each i; NaN if there is none."""
-    values, means = values[: edges[-1]], np.full(len(edges) - 1, np.nan)
-    known, filled = np.isfinite(values), np.diff(edges) > 0
-    counts = np.add.reduceat(known, edges[:-1][filled], dtype=np.int32)
-    sums = np.add.reduceat(np.where(known, values, 0), edges[:-1][filled])
-    means[filled] = sums / np.where(counts > 0, counts, np.nan)
+    means = np.empty(len(edges) - 1)
+    for run in range(len(means)):
+        total, count = 0.0, 0
+        for value in values[edges[run] : edges[run + 1]]:
+            if np.isfinite(value):
+                total, count = total + value, count + 1
+        means[run] = total / count
     return means
 
 

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 
 from aroma_py.errors import InputError
-from aroma_py.sets.array_set import ArraySet, TableSet
-
-_SEGMENT_COLUMNS = {"chromosome", "start", "end", "n_loci", "mean"}
+from aroma_py.sets.array_set import ArraySet
 
 
 def lineage(result: ArraySet) -> Iterator[ArraySet]:
@@ -33,10 +31,6 @@ def centring_shifts(result: ArraySet) -> list[float]:
     """For each sample, what a segmenter took off the ratios, and so what aligns them with its segments."""
     pairs = zip(result.facts, result.ratios.facts, strict=True)
     return [float(after.get("centred_by", 0) - before.get("centred_by", 0)) for after, before in pairs]
-
-
-def is_segments(result: ArraySet) -> bool:
-    return isinstance(result, TableSet) and set(result.fields) >= _SEGMENT_COLUMNS
 
 
 def sample_name(result: ArraySet, sample: str | None) -> str:

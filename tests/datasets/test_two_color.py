@@ -162,7 +162,6 @@ def test_a_spot_listed_twice_or_a_file_changed_after_opening_is_refused(tmp_path
 
 
 def test_a_large_file_is_parsed_once_and_leaves_no_copy(tmp_path, spots, chip, monkeypatch):
-    monkeypatch.setattr(scan_files, "_WORTH_KEEPING", 100)
     arrays = opened(files.write_pairs(tmp_path / "a", spots), chip)
     with monkeypatch.context() as patch:
         patch.delattr(scan_files, "_parse")
@@ -172,7 +171,6 @@ def test_a_large_file_is_parsed_once_and_leaves_no_copy(tmp_path, spots, chip, m
 
 
 def test_content_seen_before_is_not_kept_again(tmp_path, spots, chip, monkeypatch):
-    monkeypatch.setattr(scan_files, "_WORTH_KEEPING", 100)
     first = opened(files.write_pairs(tmp_path / "a", spots), chip).to_frame()
     moved = opened(files.write_pairs(tmp_path / "b", spots), chip)
     assert not list((tmp_path / "store" / "parts").iterdir())

@@ -11,14 +11,14 @@ from scipy.ndimage import uniform_filter1d
 
 from aroma_py.numerics.jit import Values
 from aroma_py.numerics.noise import ENOUGH
-from aroma_py.numerics.quantiles import median
+from aroma_py.numerics.quantiles import median, quantile
 from aroma_py.numerics.sampling import thinned
 
 _CENTRAL = 0.6  # folded fractions under this are heterozygotes'
 _AMONG_HOMOZYGOTES = 0.8  # a quantile of folded fractions that heterozygotes barely move
 _PRIOR_SNPS = 50  # how far a segment's homozygotes lean on the whole array's
 _BIAS_SD = 0.03  # of a segment's heterozygotes about the array's, on the folded scale
-_STRANGERS_ABOVE = 0.02  # unrelated people are opposite homozygotes at about a tenth of their homozygous SNPs
+STRANGERS_ABOVE = 0.02  # unrelated people are opposite homozygotes at about a tenth of their homozygous SNPs
 
 
 def fold(fractions: Values, edges: Values, normal: Values | None = None) -> Values:
@@ -54,11 +54,17 @@ def rough_genotypes(fractions: Values) -> Values:
     return genotypes
 
 
-def is_a_stranger(fractions: Values, genotypes: Values) -> bool:
-    """Whether a tumour has alleles that its supposed normal lacks."""
+def opposite_homozygotes(fractions: Values, genotypes: Values) -> float:
+    """The share of a normal's homozygous SNPs at which its tumour has only the other allele."""
     homozygous = (np.abs(genotypes - 1) == 1) & np.isfinite(fractions)
-    opposite = np.abs(fractions - genotypes / 2)[homozygous] > 0.75
-    return bool(opposite.sum() > _STRANGERS_ABOVE * len(opposite))
+    opposite = homozygous & (np.abs(fractions - genotypes / 2) > 0.7)
+    return int(np.count_nonzero(opposite)) / max(int(np.count_nonzero(homozygous)), 1)
+
+
+def homozygous_ends(fractions: Values) -> tuple[float, float]:
+    """A fraction amid the AA SNPs and one amid the BB, whatever the calibration."""
+    known = thinned(fractions.compress(np.isfinite(fractions)), 20_000)
+    return (float(quantile(known, 0.1)), float(quantile(known, 0.9))) if len(known) else (0, 0)
 
 
 def _homozygous_level(distances: Values) -> float:

@@ -8,7 +8,7 @@ import functools
 import numpy as np
 
 from aroma_py.numerics.alleles.folded_bands import FoldedBands
-from aroma_py.numerics.alleles.folding import fold, is_a_stranger, rough_genotypes
+from aroma_py.numerics.alleles.folding import STRANGERS_ABOVE, fold, opposite_homozygotes, rough_genotypes
 from aroma_py.numerics.bins import histograms
 from aroma_py.numerics.jit import Values
 from aroma_py.numerics.noise import ENOUGH, residual_sd
@@ -43,8 +43,9 @@ class AlleleMixture:
         if normal is not None and (genotypes is None or np.isnan(genotypes).all()):
             genotypes = rough_genotypes(normal)
         known, heterozygous = np.flatnonzero(np.isfinite(fractions)), None
-        if genotypes is not None and (genotypes == 1).any() and not is_a_stranger(fractions, genotypes):
-            heterozygous = genotypes[known] == 1
+        if genotypes is not None and (genotypes == 1).any():
+            is_stranger = opposite_homozygotes(fractions, genotypes) > STRANGERS_ABOVE
+            heterozygous = None if is_stranger else genotypes[known] == 1
         if heterozygous is not None and normal is not None:
             normal = np.where(heterozygous, normal[known], np.nan)
         else:

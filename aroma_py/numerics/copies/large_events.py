@@ -30,7 +30,7 @@ _HOMOZYGOUS = -1  # the last of the imbalances
 
 @attrs.frozen(eq=False)
 class Chromosomes:
-    """Each has the loci bounds[i]:bounds[i + 1] of `signal`, and `normal` copies in a healthy person: 1 or 2."""
+    """Each is bounds[i]:bounds[i + 1] of `signal`, with `normal` copies in a healthy person: 1 or 2."""
 
     signal: Signal
     bounds: Values

@@ -12,7 +12,7 @@ def likeliest_runs(
     """The edges of the path's runs and each run's state, from states x places of log-likelihoods.
 
     Each change of state costs `change_cost` nats. State 0 is normal, and lies beyond both ends at half
-    that cost, since events often reach an end. `bounds` are the edges of pieces that each have their own ends.
+    that cost, since events often reach an end. `bounds` part it into pieces, each with its own ends.
     """
     bounds = np.array([0, log_likelihoods.shape[1]]) if bounds is None else bounds
     path = _viterbi(np.ascontiguousarray(log_likelihoods, np.float32), change_cost, bounds)

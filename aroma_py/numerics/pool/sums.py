@@ -45,16 +45,3 @@ def chi_squares(
             total += min((step / sds[member]) ** 2 * precision, most)
         totals[k] = total
     return totals
-
-
-@kernel
-def region_means(values: Values, edges: Values) -> Values:
-    """The mean of the values that are not NaN, between each two edges."""
-    means = np.empty(len(edges) - 1)
-    for region in range(len(means)):
-        total, count = 0.0, 0
-        for i in range(edges[region], edges[region + 1]):
-            if not np.isnan(values[i]):
-                total, count = total + values[i], count + 1
-        means[region] = total / count
-    return means

@@ -9,6 +9,7 @@ import numpy as np
 from aroma_py.core.hooks import Result
 from aroma_py.core.step import Step
 from aroma_py.errors import AromaWarning, InputError, some
+from aroma_py.numerics.alleles.folding import STRANGERS_ABOVE, opposite_homozygotes
 from aroma_py.numerics.alleles.genotype_prior import three_levels
 from aroma_py.numerics.jit import Values
 from aroma_py.numerics.sampling import thinned
@@ -18,7 +19,6 @@ from aroma_py.steps import sex
 from aroma_py.steps.alleles.calibration import refuse_other_scales
 
 _FEWEST_HOMOZYGOTES, _LEAST_SPAN = 20, 0.3
-_STRANGERS_ABOVE = 0.02  # unrelated people are opposite homozygotes at about a tenth of their homozygous SNPs
 
 
 @attrs.frozen(kw_only=True)
@@ -42,7 +42,7 @@ class TumorBoost(Step):
     stretch: bool = True
 
     tag = "TB"
-    version = 2
+    version = 3
     makes = ("baf", "normal_genotype")
 
     def __attrs_post_init__(self) -> None:
@@ -53,7 +53,7 @@ class TumorBoost(Step):
 
     @classmethod
     def migrate(cls, version: int, parameters: dict[str, Any], state: dict[str, Any]) -> None:
-        parameters["stretch"] = False
+        parameters.setdefault("stretch", False)
 
     def annotation(self) -> tuple[str, ...]:
         return ()
@@ -72,8 +72,6 @@ class TumorBoost(Step):
             return {"normal_genotype": np.full_like(tumour, np.nan), "tumor_boosted": False}
         refuse_other_scales(tumour)
         genotype = normal["genotype"] if "genotype" in normal else _call(normal)
-        homozygous = np.abs(genotype - 1) == 1
-        opposite = np.abs(tumour - genotype / 2)[homozygous] > 0.7
         strength, calibrated = self.strength, array.facts.get("baf_calibrated")
         if strength is None:
             strength = _shared_error(tumour, normal["baf"], genotype) if calibrated else 1.0
@@ -85,14 +83,14 @@ class TumorBoost(Step):
             "boost_strength": strength,
             "normal_genotype": genotype,
             "tumor_boosted": True,
-            "opposite_homozygotes": float(opposite.sum() / max(1, len(opposite))),
+            "opposite_homozygotes": opposite_homozygotes(tumour, genotype),
         }
 
     def review(self, result: ArraySet) -> None:
         shares = zip(
             result.names, (facts.get("opposite_homozygotes", 0) for facts in result.facts), strict=True
         )
-        if odd := [name for name, share in shares if share > _STRANGERS_ABOVE]:
+        if odd := [name for name, share in shares if share > STRANGERS_ABOVE]:
             warnings.warn(
                 f"These tumours have alleles that their normals lack: {some(odd)}. Each pair seems "
                 f"to be two people, which makes its `baf` wrong. Check the sheet's {self.paired!r}.",

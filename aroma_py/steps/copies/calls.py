@@ -7,7 +7,7 @@ import pandas as pd
 
 from aroma_py.chips.regions import segment_spans
 from aroma_py.errors import InputError
-from aroma_py.sets.array_set import ArraySet, TableSet
+from aroma_py.sets.array_set import ArraySet, TableSet, is_segments
 from aroma_py.steps.copies.assigner import CopyAssigner
 from aroma_py.steps.copies.threshold import threshold_calls
 
@@ -20,7 +20,7 @@ def call_segments(segments: ArraySet, *, threshold: float | None = None) -> pd.D
     With a `threshold`, the rows are the segments themselves, and have no copies. A call then needs `mean`
     to differ by more than that from `baseline`, the level of the sample's `normal_copies`.
     """
-    if not isinstance(segments, TableSet) or "n_loci" not in segments.fields:
+    if not is_segments(segments):
         raise InputError("Calls are made on segments. Give the result of CBS().process(ratios).")
     if threshold is None:
         return with_copies(segments).to_frame()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aroma_py.chips.chip_type import ChipType
-from aroma_py.chips.regions import arm_starts, segment_spans
+from aroma_py.chips.regions import arm_starts, new_place, segment_spans
 from aroma_py.numerics.jit import Values
 from aroma_py.numerics.levels import run_edges
 from aroma_py.numerics.noise import difference_sd
@@ -119,8 +119,7 @@ class Profile:
 
     @cached_property
     def _position_starts(self) -> Values:
-        is_start = np.ones(len(self) + 1, bool)
-        is_start[1:-1] = self.position[1:] != self.position[:-1]
+        is_start = np.append(new_place(self.chip, self.loci), True)
         is_start[self.chromosomes] = True
         return np.flatnonzero(is_start)
 

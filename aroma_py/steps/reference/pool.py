@@ -14,11 +14,11 @@ import numpy as np
 from aroma_py.core.cohort import Cohort
 from aroma_py.execution.sending import Shared
 from aroma_py.numerics.averages import log2_positive
+from aroma_py.numerics.bins import run_means
 from aroma_py.numerics.jit import Values
 from aroma_py.numerics.noise import residual_sd
 from aroma_py.numerics.pool.medians import median_without, middles
 from aroma_py.numerics.pool.regions import shared_edges, spread_at, window_spreads
-from aroma_py.numerics.pool.sums import region_means
 from aroma_py.numerics.pool.verdict import Region, judge
 from aroma_py.numerics.sampling import thinned
 from aroma_py.sets.array import Array, Block
@@ -117,7 +117,7 @@ def _judge_regions(
 
     # X and Y have probes and copies of their own, so their brightness says nothing.
     usual, spreads = window_spreads(median[chip.autosomal])
-    brightness = np.where(chip.autosomal[starts], region_means(median, edges) - usual, np.nan)
+    brightness = np.where(chip.autosomal[starts], run_means(median, edges) - usual, np.nan)
     noise_sds, brightness_sds, snps = spread_at(sizes, noise), spread_at(sizes, spreads), snps.max(axis=0)
 
     shifts = np.where(is_judged | expected.voters(edges), normal, np.float32(np.nan))

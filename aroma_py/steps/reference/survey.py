@@ -10,11 +10,11 @@ import numpy as np
 
 from aroma_py.execution.sending import Shared
 from aroma_py.numerics.averages import column_medians, log2_positive
+from aroma_py.numerics.bins import run_means
 from aroma_py.numerics.jit import Values
 from aroma_py.numerics.levels import neutral_level, rough_levels, run_edges
 from aroma_py.numerics.noise import difference_sd
 from aroma_py.numerics.pool.regions import window_spreads
-from aroma_py.numerics.pool.sums import region_means
 from aroma_py.numerics.pool.verdict import allele_spreads
 from aroma_py.sets.array import Array
 from aroma_py.steps import centring
@@ -57,7 +57,7 @@ def profile(array: Array, first: First, ids: Sequence[str], binned: Sequence[str
     _, noise = window_spreads(residuals[chip.autosomal])
     means = None
     if array.id in binned:
-        means = region_means(levels + residuals, first.value["bins"]).astype(np.float32)
+        means = run_means(levels + residuals, first.value["bins"]).astype(np.float32)
     neutral = 0.0 if centring.has_chosen_scale(array) else _neutral(array, levels)
     return Profile(neutral, float(column_medians(ratios[chip.on("X"), None])[0]), noise, means)
 
@@ -65,7 +65,7 @@ def profile(array: Array, first: First, ids: Sequence[str], binned: Sequence[str
 def by_region(array: Array, first: First, ids: Sequence[str], women: Sequence[str]) -> Values:
     """3 x regions: the member's mean, its imbalance, and the SNPs that tell that. See `verdict.Region`."""
     chip, edges = array.chip, first.value["edges"]
-    means = region_means(_ratios(array, first, ids).clip(-_WILD, _WILD), edges)
+    means = run_means(_ratios(array, first, ids).clip(-_WILD, _WILD), edges)
     has_two_alleles = chip.autosomal | chip.on("X") if array.id in women else chip.autosomal
     baf = np.where(has_two_alleles, array.fields.get("baf", np.nan), np.float32(np.nan))
     snps = np.add.reduceat(np.isfinite(baf), edges[:-1], dtype=int)

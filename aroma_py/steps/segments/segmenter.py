@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aroma_py.chips.chip_type import ChipType
-from aroma_py.chips.regions import Regions, arm_starts, as_regions, loci_inside
+from aroma_py.chips.regions import Regions, arm_starts, as_regions, loci_inside, new_place
 from aroma_py.core.step import Step
 from aroma_py.errors import InputError
 from aroma_py.numerics.alleles.imbalance import AlleleMixture
@@ -81,7 +81,7 @@ class Segmenter(Step):
         loci, values, weights = usable_ratios(array, masked)
         arms = np.searchsorted(loci, chip.derived(_forced_cuts))
         # From here on an index counts distinct positions; `firsts` takes it back to `loci`.
-        is_first = np.append(np.diff(chip.position[loci], prepend=-1) != 0, True)
+        is_first = np.append(new_place(chip, loci), True)
         is_first[arms] = True
         firsts = np.flatnonzero(is_first)
         if len(firsts) <= len(loci):
