@@ -40,10 +40,21 @@ class Family:
     disomies: pd.DataFrame
 
 
+_recent: dict[bool, tuple[str, list[Family]]] = {}
+
+
 def families(calls: ArraySet, events: pd.DataFrame, *, trace: bool = True) -> list[Family]:
     """Of each sample that has a parent in the set. Without `trace`, every inheritance is "unsure"."""
+    study, (last, answer) = calls.fingerprint(), _recent.get(trace, ("", []))
+    if study != last:  # the findings and their report ask the same
+        answer = _judged(calls, events, trace)
+        _recent[trace] = study, answer
+    return answer
+
+
+def _judged(calls: ArraySet, events: pd.DataFrame, trace: bool) -> list[Family]:
     changes = events[events["call"] != "neutral"]
-    rows_of = changes.groupby("sample").indices
+    rows_of, events_of = changes.groupby("sample").indices, events.groupby("sample").indices
     sexes = calls.sheet_values(sex.COLUMNS)
     ratios, tables = calls.ratios.carrying(sexes), calls.carrying(sexes)
 
@@ -61,7 +72,8 @@ def families(calls: ArraySet, events: pd.DataFrame, *, trace: bool = True) -> li
             if "baf" in values and "baf" in parent:
                 comparison = Comparison.of(values, parent, pd.concat([own, changes_of(name)]))
                 is_parent[role] = comparison.is_parent
-                disomies += _disomies(child, comparison, role, events) if is_parent[role] else ()
+                if is_parent[role]:
+                    disomies += _disomies(child, comparison, role, events.iloc[events_of.get(child, [])])
             if trace and is_parent[role] is not False and len(own):
                 nats[role] = _carrier_nats(attrs.evolve(tables.array(name), ratios=parent), own)
         inheritance = _inheritance(own, nats["father"], nats["mother"])
@@ -108,13 +120,12 @@ def _inheritance(changes: pd.DataFrame, father: Values, mother: Values) -> "pd.S
 def _disomies(
     child: str, comparison: Comparison, absent: str, events: pd.DataFrame
 ) -> Iterator[dict[str, object]]:
-    """Where the child has no allele of the `absent` parent."""
+    """Where the child, whose `events` these are, has no allele of the `absent` parent."""
     chip = comparison.chip
-    homozygous = events[(events["sample"] == child) & (events["minor"] == 0)]
     for first, last, nats in comparison.unshared():
         chromosome = chip.chromosomes[chip.chromosome[first]]
         rows, start, end = chip.rows(chromosome), chip.position[first], chip.position[last]
-        runs = homozygous[homozygous["chromosome"] == chromosome]
+        runs = events[(events["chromosome"] == chromosome) & (events["minor"] == 0)]
         shared = (runs["end"].clip(upper=end) - runs["start"].clip(lower=start)).clip(lower=0).sum()
         minor = 0.0 if 2 * shared > end - start else 1.0  # one of the parent's chromosomes twice, or both
         yield {

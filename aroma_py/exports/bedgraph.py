@@ -12,7 +12,8 @@ from aroma_py.exports.loci import by_locus, chromosome_names, interval_starts
 from aroma_py.exports.segments import batches, by_sample, ordered
 from aroma_py.numerics.jit import Values
 from aroma_py.sets.array import Array
-from aroma_py.sets.array_set import ArraySet, is_segments
+from aroma_py.sets.array_set import ArraySet
+from aroma_py.steps.segments.columns import is_segments
 
 
 def write(result: ArraySet, path: Path, *, field: str | None = None, chr_prefix: bool = True) -> list[Path]:

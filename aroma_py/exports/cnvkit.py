@@ -14,7 +14,8 @@ from aroma_py.numerics.jit import Values
 from aroma_py.numerics.noise import ENOUGH, difference_sd
 from aroma_py.numerics.sampling import thinned
 from aroma_py.sets.array import Array
-from aroma_py.sets.array_set import ArraySet, is_segments
+from aroma_py.sets.array_set import ArraySet
+from aroma_py.steps.segments.columns import is_segments
 
 _COLUMNS = ("chromosome", "start", "end", "gene", "log2", "depth", "weight")
 _COPIES = {"cn": "copies", "cn1": "major", "cn2": "minor"}

@@ -12,8 +12,9 @@ from aroma_py.exports.lines import Dialect
 from aroma_py.exports.loci import by_locus, write_wide
 from aroma_py.exports.names import distinct
 from aroma_py.exports.segments import batches
-from aroma_py.sets.array_set import ArraySet, TableSet, is_segments
+from aroma_py.sets.array_set import ArraySet, TableSet
 from aroma_py.steps.copies.calls import call_segments
+from aroma_py.steps.segments.columns import is_segments
 
 _FIRST_COLUMNS = ("locus", "chromosome", "position")
 _DECIMALS = 9

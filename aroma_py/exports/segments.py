@@ -10,7 +10,8 @@ from aroma_py.chips.chip_type import ChipType
 from aroma_py.chips.regions import chromosome_indices
 from aroma_py.errors import InputError
 from aroma_py.numerics.jit import Values
-from aroma_py.sets.array_set import ArraySet, is_segments
+from aroma_py.sets.array_set import ArraySet
+from aroma_py.steps.segments.columns import is_segments
 
 _BATCH = 200  # samples in memory at a time
 

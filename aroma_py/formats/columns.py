@@ -1,6 +1,7 @@
 """Chosen columns of a scanner's tab-separated file, streamed through one small buffer."""
 
 import io
+import mmap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -153,10 +154,10 @@ class Columns:
         )
         return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table]
 
-    def _evened(self, text: bytearray, first_line: int) -> bytes:
+    def _evened(self, text: bytes, first_line: int) -> bytes:
         """The lines less the empty cells that spreadsheets add. Each must be full or blank."""
         rows, width = [], len(self.names)
-        for number, line in enumerate(bytes(text).splitlines(), first_line):
+        for number, line in enumerate(text.splitlines(), first_line):
             cells = line.split(b"\t") if line.strip() else [b""] * width
             if len(cells) < width or any(cells[width:]):
                 raise self.source.error(
@@ -172,9 +173,9 @@ class Columns:
             f"line {lines[row]}, column {heading!r}: {cell!r} {problem}. Use the scanner's own file."
         )
 
-    def _whole_lines(self) -> Iterator[tuple[bytearray, int]]:
+    def _whole_lines(self) -> Iterator[tuple[mmap.mmap, int]]:
         """One buffer, refilled, and how many of its bytes are whole lines."""
-        buffer, held = bytearray(_BUFFER_BYTES), 0
+        buffer, held = mmap.mmap(-1, _BUFFER_BYTES), 0  # unlike a bytearray, it costs only what is filled
         with self.source.open() as stream:
             stream.read(self.offset)
             while count := cast(io.BufferedIOBase, stream).readinto(memoryview(buffer)[held:]):

@@ -17,9 +17,10 @@ from aroma_py.plots.genome_axis import GenomeAxis, Region
 from aroma_py.plots.style import BLUE, CALL_COLORS, DIVERGING, VERMILION, axes, finish, short
 from aroma_py.plots.subjects import ratios_of
 from aroma_py.sets.array import Array
-from aroma_py.sets.array_set import ArraySet, is_segments
+from aroma_py.sets.array_set import ArraySet
 from aroma_py.steps import sex
 from aroma_py.steps.copies.calls import call_segments
+from aroma_py.steps.segments.columns import is_segments
 
 _COLUMNS, _MOST_ROWS, _MOST_NAMES = 1000, 500, 60
 

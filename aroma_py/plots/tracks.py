@@ -11,8 +11,9 @@ from aroma_py.plots.genome_axis import GenomeAxis, Region
 from aroma_py.plots.points import draw_points
 from aroma_py.plots.style import CALL_COLORS, GREEN, GREY, axes, finish, literal
 from aroma_py.plots.subjects import centring_shifts, ratios_of, sample_name, values_of
-from aroma_py.sets.array_set import ArraySet, is_segments
+from aroma_py.sets.array_set import ArraySet
 from aroma_py.steps.copies.calls import call_segments
+from aroma_py.steps.segments.columns import is_segments
 
 _WIDTH = 11
 

@@ -22,7 +22,8 @@ from aroma_py.evaluation.roc import compare_on_x
 from aroma_py.numerics.jit import Values
 from aroma_py.numerics.sampling import thinned
 from aroma_py.plots.cohort import heatmap_size
-from aroma_py.sets.array_set import ArraySet, is_segments
+from aroma_py.sets.array_set import ArraySet
+from aroma_py.steps.segments.columns import is_segments
 from aroma_py.steps.two_color.principal_components import PrincipalComponentCorrector
 
 _DPI, _SMALL, _FRAME = 110, (4.2, 3.5), (0.21, 0.14, 0.73, 0.77)

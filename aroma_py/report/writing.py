@@ -10,7 +10,8 @@ from aroma_py.execution import engine
 from aroma_py.formats.output import check_output, output_file
 from aroma_py.formats.source import PathLike, Source
 from aroma_py.plots.subjects import lineage, ratios_of
-from aroma_py.sets.array_set import ArraySet, is_segments
+from aroma_py.sets.array_set import ArraySet
+from aroma_py.steps.segments.columns import is_segments
 from aroma_py.storage.keys import content_key, key_of
 
 _PACKAGE = Path(__file__).parents[1]

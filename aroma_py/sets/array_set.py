@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeGuard, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import attrs
 import numpy as np
@@ -336,13 +336,6 @@ class TableSet(ArraySet):
     def iter_frames(self, field: str | None = None) -> Iterator[pd.DataFrame]:
         """`to_frame`, one sample at a time."""
         return (self.take([row]).to_frame(field) for row in range(len(self)))
-
-
-def is_segments(result: object) -> TypeGuard[TableSet]:
-    """Whether it has a segmenter's columns, as `CopyNumberCaller`'s result has too."""
-    return isinstance(result, TableSet) and {"chromosome", "start", "end", "n_loci", "mean"} <= set(
-        result.fields
-    )
 
 
 def store_for(chip: ChipType, store: PathLike | None) -> Store:

@@ -139,6 +139,17 @@ def test_the_latest_result_does_not_rest_on_file_times(tmp_path):
         assert ap.open_result(store=tmp_path).folder == latest.folder
 
 
+def test_a_pruned_panel_computes_nothing_again(snp_study, snp_chip, tmp_path):
+    cels, method = (
+        ap.CelSet.open(snp_study.cels, snp_chip, store=tmp_path),
+        ap.CRMA(reference=ap.PanelReference()),
+    )
+    method.process(cels)
+    assert len(ap.prune(tmp_path, delete=True))
+    method.process(cels)
+    assert ap.prune(tmp_path).empty
+
+
 def test_a_damaged_manifest_stops_pruning_and_guessing(tmp_path):
     for alpha in (0.01, 0.02):
         ap.CBS(alpha=alpha).process(study(tmp_path, "A"))

@@ -140,6 +140,25 @@ def test_a_state_of_an_older_version_is_migrated(table, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("step", "version", "parameter", "expected"),
+    [
+        (ap.CBS(), 1, "centre", False),
+        (ap.ReferenceSet(), 1, "plain", True),
+        (ap.ReferenceSet(), 2, "plain", False),
+    ],
+)
+def test_an_older_step_keeps_its_own_behaviour(tmp_path, step, version, parameter, expected):
+    step.save(path := tmp_path / "model.h5")
+    saved = record.read(path)
+    entry = saved.meta["steps"][0][1]["step"]
+    entry["recipe"]["version"] = version
+    if version == 1:
+        del entry["parameters"][parameter]
+    record.write(path, saved)
+    assert getattr(ap.load_model(path), parameter) is expected
+
+
+@pytest.mark.parametrize(
     "edit",
     [
         lambda step: step["fit"]["meta"].update(key="../../outside"),

@@ -158,10 +158,10 @@ def test_a_spot_listed_twice_or_a_file_changed_after_opening_is_refused(tmp_path
     arrays = opened(files.write_pairs(tmp_path / "b", spots), chip)
     files.write_pairs(tmp_path / "b", spots.assign(green=5))
     with pytest.raises(ap.InputError, match="changed while it was in use"):
-        arrays.to_frame()
+        ap.LocalLowessNormalizer().process(arrays)
 
 
-def test_a_large_file_is_parsed_once_and_leaves_no_copy(tmp_path, spots, chip, monkeypatch):
+def test_a_file_is_parsed_once_and_leaves_no_copy(tmp_path, spots, chip, monkeypatch):
     arrays = opened(files.write_pairs(tmp_path / "a", spots), chip)
     with monkeypatch.context() as patch:
         patch.delattr(scan_files, "_parse")
@@ -170,7 +170,7 @@ def test_a_large_file_is_parsed_once_and_leaves_no_copy(tmp_path, spots, chip, m
     pd.testing.assert_frame_equal(arrays.to_frame(), first)
 
 
-def test_content_seen_before_is_not_kept_again(tmp_path, spots, chip, monkeypatch):
+def test_content_seen_before_is_not_kept_again(tmp_path, spots, chip):
     first = opened(files.write_pairs(tmp_path / "a", spots), chip).to_frame()
     moved = opened(files.write_pairs(tmp_path / "b", spots), chip)
     assert not list((tmp_path / "store" / "parts").iterdir())

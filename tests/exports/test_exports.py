@@ -96,7 +96,7 @@ def test_gistic_rules(tmp_path, seed):
     assert not markers.duplicated(["Chromosome", "Position"]).any() and markers["Marker"].is_unique
     assert not len(markers.query("Chromosome == 'M' or Chromosome == '2' and Position <= 9e6"))
     assert len(tiles.groupby(["Sample", "Chromosome"])) == 3 * markers["Chromosome"].nunique()
-    original = segments.to_frame()
+    original = ap.call_segments(segments, threshold=0.1)
     for (sample, chromosome), rows in tiles.groupby(["Sample", "Chromosome"]):
         places = markers.loc[markers["Chromosome"] == chromosome, "Position"].to_numpy()
         start, end = rows["Start"].to_numpy(), rows["End"].to_numpy()
@@ -110,12 +110,26 @@ def test_gistic_rules(tmp_path, seed):
         ].itertuples():
             means = rows["Segment_Mean"].to_numpy()[inside.argmax(axis=0)]
             np.testing.assert_allclose(
-                means[(own.start <= places) & (places <= own.end)], own.mean, atol=6e-5
+                means[(own.start <= places) & (places <= own.end)], own.mean - own.baseline, atol=6e-5
             )
     if seed % 4 < 3:
         measured = ratios.chip.loci[ratios.to_frame().notna().any(axis=1)].dropna(subset="position")
         measured = measured.query("chromosome != 'M' and not (chromosome == '2' and position <= 9e6)")
         assert set(map(tuple, measured.values[:, :2])) <= set(map(tuple, markers.values[:, 1:]))
+
+
+def test_gistic_sees_no_loss_in_a_mans_x(tmp_path):
+    chip = make_ratios(tmp_path).chip
+    names = ["man", "woman", "turner"]
+    ratios = pd.DataFrame(np.random.default_rng(0).normal(0, 0.05, (len(chip), 3)), chip.names, names)
+    ratios.loc[chip.on("X"), ["man", "turner"]] -= 0.7
+    sheet = pd.DataFrame({"sample": names, "sex": ["male", "female", "female"], "reference_sex": "female"})
+    segments = ap.CBS().process(
+        ap.ArraySet.from_frames(chip, store=tmp_path, samples=sheet, log2_ratio=ratios)
+    )
+    on_x = read(export(segments, "gistic", tmp_path / "out")[0]).query("Chromosome == 'X' and Num_Probes > 9")
+    means = on_x.groupby("Sample")["Segment_Mean"].mean()
+    assert means[names].tolist() == pytest.approx([0, 0, -0.7], abs=0.05)
 
 
 def test_gistic_says_which_sample_costs_an_arm(tmp_path):

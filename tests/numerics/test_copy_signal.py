@@ -1,15 +1,19 @@
 """The parts of the constitutional model, against brute force and planted noise."""
 
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
+from scipy.ndimage import median_filter
 from scipy.signal import lfilter
+from scipy.stats import t
 
 from aroma_py.numerics.copies.bias import ratio_bias
+from aroma_py.numerics.copies.event import Event
 from aroma_py.numerics.copies.heterozygosity import Alleles
+from aroma_py.numerics.copies.signal import Signal
 from aroma_py.numerics.copies.viterbi import likeliest_runs
-from aroma_py.numerics.copies.waves import Noise
+from aroma_py.numerics.copies.waves import Noise, winsorized
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -22,6 +26,37 @@ def test_no_path_is_likelier(seed):
 
     edges, states = likeliest_runs(log_likelihoods, 1.5)
     assert tuple(np.repeat(states, np.diff(edges))) == max(product(range(3), repeat=6), key=score)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_pieces_have_the_paths_that_they_have_alone(seed):
+    log_likelihoods, bounds = np.random.default_rng(seed).normal(0, 2, (3, 30)), np.array([0, 1, 12, 30])
+    alone = [likeliest_runs(log_likelihoods[:, first:stop], 1.5) for first, stop in pairwise(bounds)]
+    edges, states = likeliest_runs(log_likelihoods, 1.5, bounds)
+    assert states.tolist() == [state for _, own in alone for state in own]
+    assert np.diff(edges).tolist() == [size for own, _ in alone for size in np.diff(own)]
+
+
+@pytest.mark.parametrize("size", [4, 7, 1000])
+def test_wild_values_are_drawn_to_scipys_running_median(size):
+    ratios = np.random.default_rng(size).standard_t(2, size).round(1)
+    middle = median_filter(ratios, 7, mode="mirror")
+    np.testing.assert_array_equal(winsorized(ratios, 0.2), np.clip(ratios, middle - 0.5, middle + 0.5))
+
+
+def test_a_ratios_likelihood_is_students():
+    ratios, weights = np.linspace(-1, 1, 9), np.linspace(0.5, 2, 9)
+    signal = Signal(ratios, weights, Noise(0.2, np.array([0.2, 0.2]), np.zeros(1)), 0.5, None)
+    normal, lost = (
+        t.pdf(ratios, 5, level, np.sqrt(0.2**2 / weights + (0.15 * level) ** 2)) + 1e-4 for level in (0, -0.5)
+    )
+    found = signal.by_locus(slice(None), np.array([-0.5]))[0]
+    np.testing.assert_allclose(found, np.log(0.98 * lost / normal + 0.02), atol=1e-4)
+
+
+def test_doubt_divides_the_odds():
+    one_in_a_thousand = Event(0, 5, copies=1, quality=10 * np.log10(1001))
+    assert one_in_a_thousand.doubted(10).quality == pytest.approx(10 * np.log10(101))
 
 
 @pytest.mark.parametrize("n_loci", [4, 32, 256])

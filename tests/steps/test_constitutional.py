@@ -152,6 +152,18 @@ def test_loci_of_little_weight_make_no_event(measured, tmp_path):
     assert found["chromosome"].tolist() == ["2"]
 
 
+def test_a_faint_tumour_without_fractions_is_never_a_sure_normal(tmp_path):
+    rng, size = np.random.default_rng(0), 22 * 2000
+    loci = pd.DataFrame(
+        {"chromosome": np.arange(size) // 2000 + 1, "position": np.arange(size) % 2000 * SPACING + 1}
+    )
+    changes = np.repeat(rng.choice([-0.07, 0, 0.07], size // 400), 400)
+    ratios = pd.DataFrame({"faint": changes, "healthy": 0.0}) + rng.normal(0, 0.3, (size, 2))
+    arrays = ArraySet.from_frames(ChipType.from_loci(loci), store=tmp_path, log2_ratio=ratios)
+    samples = CopyNumberCaller().process(arrays).samples
+    assert samples["unsure"].to_dict() == {"faint": True, "healthy": False}
+
+
 def test_odd_profiles_are_called_without_error(tmp_path):
     loci = pd.DataFrame(
         {"chromosome": np.repeat(["1", "2", "X", "Y", "M"], 30), "position": np.arange(150) // 2 + 1}

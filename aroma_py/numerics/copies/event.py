@@ -26,6 +26,11 @@ class Event:
     def loci(self) -> slice:
         return slice(self.first, self.stop)
 
+    def doubted(self, times: float) -> "Event":
+        """With the odds that it is right so many times lower."""
+        odds = 10 ** (self.quality / 10) - 1
+        return attrs.evolve(self, quality=10 * float(np.log10(1 + odds / times)))
+
     def is_like(self, other: "Event") -> bool:
         """Whether the two would be one event, were they neighbours. An unknown `minor` is like any."""
         same_alleles = (self.minor == 0) == (other.minor == 0) or self.copies != 2

@@ -6,7 +6,7 @@ from aroma_py.numerics.jit import Values
 
 _NEIGHBOURS = 5  # SNPs tried on each side
 _LINK_Z2 = 9.0
-_LONGEST_LINKED_RUN = 3
+_LONGEST_LINKED_RUN = 2  # loci; three can be called
 
 
 def find_links(

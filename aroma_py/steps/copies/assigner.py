@@ -15,7 +15,7 @@ from aroma_py.sets.array import Array
 from aroma_py.sets.array_set import ArraySet
 from aroma_py.steps import sex
 from aroma_py.steps.copies.constitutional import constitutional_copies
-from aroma_py.steps.copies.kind import are_many, looks_like_a_tumour, shows_purity
+from aroma_py.steps.copies.kind import are_many, looks_like_a_tumour, may_hide_a_tumour, shows_purity
 from aroma_py.steps.copies.matched_normal import with_matched_normals
 from aroma_py.steps.copies.profile import Profile
 from aroma_py.steps.copies.table import copy_table
@@ -83,7 +83,10 @@ def _rows(profile: Profile, edges: Values, kind: str | None, stated: dict[str, f
         first, size = rows["first"].to_numpy(), (rows["stop"] - rows["first"]).to_numpy()
         is_event = ((rows["copies"] != 2) | (rows["fraction"] < 1)).to_numpy() & profile.autosomal[first]
         if not are_many(chromosome[first], size, is_event):
-            rows.attrs["doubt"] = "too little tumour, or too few changes" if kind else ""
+            if kind:
+                rows.attrs["doubt"] = "too little tumour, or too few changes"
+            elif may_hide_a_tumour(levels, chromosome[levels.windows.first], rows.attrs["wave_sd"]):
+                rows.attrs["doubt"] = "strong waves, or a faint tumour"
             return rows
     return tumour_copies(profile, levels, chances, windows, **stated)
 

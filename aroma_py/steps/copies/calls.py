@@ -7,9 +7,10 @@ import pandas as pd
 
 from aroma_py.chips.regions import segment_spans
 from aroma_py.errors import InputError
-from aroma_py.sets.array_set import ArraySet, TableSet, is_segments
+from aroma_py.sets.array_set import ArraySet, TableSet
 from aroma_py.steps.copies.assigner import CopyAssigner
 from aroma_py.steps.copies.threshold import threshold_calls
+from aroma_py.steps.segments.columns import is_segments
 
 THRESHOLD = math.log2(1.1)  # as in Lee et al. (2012)
 

@@ -15,6 +15,8 @@ from aroma_py.steps.copies.constitutional_signal import ConstitutionalSignal
 from aroma_py.steps.copies.profile import Profile
 from aroma_py.steps.copies.sex_events import is_x_transposed
 
+# Ratios alone overstate a call's odds so many times, by the heterozygotes inside real arrays' losses.
+_RATIOS_OVERSTATE = 10
 _WAVE_SCALE = 100  # loci, for the fact `wave_sd`
 
 
@@ -31,6 +33,8 @@ def constitutional_copies(profile: Profile, edges: Values) -> pd.DataFrame:
     events = _tiled(profile, events + _homozygous_runs(signal, events))
     events += _small_events(signal, events)
     events = [event for event in events if not is_x_transposed(profile, event)]
+    if signal.flat[0].alleles is None:
+        events = [event.doubted(_RATIOS_OVERSTATE) for event in events]
     rows = _frame(_with_normal_rows(signal, _tiled(profile, events)))
     autosomes = signal.wavy[0]
     wave_sd = float(np.sqrt(autosomes.noise.wave_variance(_WAVE_SCALE)))

@@ -10,6 +10,7 @@ _CLEAR_SDS = 4.0
 _BEYOND_HEALTHY = 10.0  # times the waves' SD; regions of healthy arrays reach 9
 _WIDER_THAN_HEALTHY = 8.0  # the same, for the range of the genome's middle 70%
 _HIGHEST_WAVE = 0.3  # log2; a smaller shift that leaves the heterozygotes in place is a wave
+_STRONG_WAVES = 0.04  # their SD; four in five of the healthy brge arrays have less
 _CLEAR_SPREAD = 1.17  # times a balanced level's; dim stretches of a real normal reach 1.14
 _LEAST_EVERYWHERE = 0.25  # a smaller imbalance, if all the genome has it, is contamination or noise
 _NO_HETEROZYGOTES = 0.75  # of imbalance
@@ -40,6 +41,12 @@ def are_many(chromosome: Values, size: Values, is_changed: Values) -> bool:
     """Whether the changed stretches are large parts of more chromosomes than anyone is born with."""
     changed, whole = np.bincount(chromosome, size * is_changed), np.bincount(chromosome, size)
     return bool(np.sum(changed > _LARGE * whole) >= _MANY_CHROMOSOMES)
+
+
+def may_hide_a_tumour(levels: Levels, chromosome: Values, wave_sd: float) -> bool:
+    """Without allele fractions, a faint tumour's many changes and strong waves look alike."""
+    is_whole_genome = len(np.unique(chromosome)) >= _WHOLE_GENOME
+    return is_whole_genome and not shows_ploidy(levels) and wave_sd > _STRONG_WAVES
 
 
 def shows_purity(levels: Levels) -> bool:

@@ -52,7 +52,7 @@ class PanelReference(CohortStep):
         allele_fraction: Learn how `total` depends on `baf`, if the arrays have that field.
         linked_snps: Also learn its dependence on a nearby SNP, where the panel shows one. This removes
             the effects of variants in probes and restriction sites, and with them any common
-            copy-number variant of up to three loci that a SNP tags.
+            copy-number variant of one or two loci that a SNP tags.
     """
 
     normals: Choice = sample_choice()
