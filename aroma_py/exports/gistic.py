@@ -13,7 +13,7 @@ from aroma_py.exports import seg
 from aroma_py.exports.files import in_folder, writing
 from aroma_py.exports.lines import TABS
 from aroma_py.exports.loci import chromosome_names, named_starts, nuclear
-from aroma_py.exports.segments import batches, follows, ordered, require_segments
+from aroma_py.exports.segments import follows, ordered, require_segments
 from aroma_py.numerics.jit import Values
 from aroma_py.sets.array_set import ArraySet
 from aroma_py.steps.copies.calls import THRESHOLD, call_segments
@@ -22,8 +22,8 @@ from aroma_py.steps.copies.calls import THRESHOLD, call_segments
 def write(segments: ArraySet, path: Path) -> list[Path]:
     require_segments(segments)
     chip, paths = segments.chip, in_folder(path, "segments.seg", "markers.tsv")
-    markers = _markers(segments)
     frame = ordered(segments, call_segments(segments, threshold=THRESHOLD))
+    markers = _markers(segments, frame)
     # GISTIC takes 0 for normal in everyone, and would find a loss of X in every man.
     frame["mean"] -= frame["baseline"]
     seg.write_frames(paths[0], [_tiled(chip, frame, markers)], chromosome_names(chip, False))
@@ -33,22 +33,17 @@ def write(segments: ArraySet, path: Path) -> list[Path]:
     return paths
 
 
-def _markers(segments: ArraySet) -> Values:
+def _markers(segments: ArraySet, frame: pd.DataFrame) -> Values:
     """One locus for each position that lies in some segment, on the arms that every sample has."""
     chip = segments.chip
     arm = np.searchsorted(chip.derived(arm_starts), np.arange(len(chip)), "right")
-    spanned, lacking = np.zeros(len(chip), bool), np.full(arm[-1] + 1, None)  # by arm: a sample without it
-    for batch in batches(segments):
-        frame = ordered(batch, batch.to_frame())
-        first, stop = segment_spans(chip, frame)
-        spanned |= coverage(chip, first, stop) > 0
-        has, real = np.zeros((len(batch), len(lacking)), bool), stop > first
-        for end in (first[real], stop[real] - 1):
-            has[frame["row"].to_numpy()[real], arm[end]] = True
-        gaps = ~has.all(axis=0)
-        lacking[gaps] = np.array(batch.names, object)[has.argmin(axis=0)[gaps]]
-    spanned &= nuclear(chip)
-    kept = spanned & pd.isna(lacking)[arm]
+    first, stop = segment_spans(chip, frame)
+    spanned, real = (coverage(chip, first, stop) > 0) & nuclear(chip), stop > first
+    has = np.zeros((len(segments), arm[-1] + 1), bool)  # samples x arms
+    for end in (first[real], stop[real] - 1):
+        has[frame["row"].to_numpy()[real], arm[end]] = True
+    lacking = np.array(segments.names, object)[has.argmin(axis=0)]  # by arm: a sample without it, if any
+    kept = spanned & np.take(has.all(axis=0), arm)
     # A female has no Y, which is no news.
     lost = np.flatnonzero(spanned & ~kept & ~chip.on("Y") & ~chip.par)
     lost = lost[np.unique(arm[lost], return_index=True)[1]]

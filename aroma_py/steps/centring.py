@@ -82,11 +82,10 @@ def balanced_level(levels: Values, bounds: Values, baf: Values) -> float | None:
     snps = thinned(np.flatnonzero(np.isfinite(baf)), _ENOUGH_SNPS)
     spans = np.searchsorted(snps, edges)
     imbalance = AlleleMixture(baf[snps], np.unique(spans)).estimate(spans[:-1], spans[1:])
-    even, odd = (
-        _main_levels(levels, edges, which) for which in (imbalance <= _BALANCED, imbalance > _BALANCED)
-    )
+    even = _main_levels(levels, edges, imbalance <= _BALANCED)
     if len(bounds) - 1 < _FEWEST_CHROMOSOMES:  # a few waves would pass for such a ladder of levels
         return next(iter(even), None)
+    odd = _main_levels(levels, edges, imbalance > _BALANCED)
     halves = [low for low in even if any(low + _SAME_LEVEL < mid < even[0] - _SAME_LEVEL for mid in odd)]
     return next(iter(halves or even), None)
 

@@ -58,15 +58,16 @@ def write(path: Path, record: Record, *, durable: bool = False) -> Receipt | Non
         inode = os.fstat(out.fileno()).st_ino
     with suppress(OSError):  # it need not be read back, unless another run's file has taken its place
         if (status := path.stat()).st_ino == inode:
-            return accept(path, (signature(status), _parse_index(path, index)))
+            receipt = signature(status), _parse_index(path, index)
+            accept(path, receipt)
+            return receipt
     return None
 
 
-def accept(path: Path, receipt: Receipt | None) -> Receipt | None:
+def accept(path: Path, receipt: Receipt | None) -> None:
     """Take the file for verified, for as long as it is what its writer saw."""
     if receipt:
         _verified[path] = receipt
-    return receipt
 
 
 def _dump(record: Record, out: BinaryIO) -> bytes:

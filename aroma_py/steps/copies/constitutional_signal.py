@@ -93,10 +93,10 @@ def copy_likelihoods(profile: Profile, first: Values, stop: Values) -> Values:
     if len(spans):
         signal = ConstitutionalSignal.of(profile, np.union1d(first, stop))
         with_events = signal.flat[0].ratios + signal.levels
-        for span in spans[:, None]:
-            part = attrs.evolve(signal.signal_at(*first[span], *stop[span]), ratios=with_events)
-            normal = int(*profile.normal_copies[first[span]])
-            log_likelihoods[span] = part.log_likelihoods(first[span], stop[span], copies, normal)
+        for span in spans:
+            part = attrs.evolve(signal.signal_at(first[span], stop[span]), ratios=with_events)
+            normal = int(profile.normal_copies[first[span]])
+            log_likelihoods[span] = part.log_likelihoods(first[[span]], stop[[span]], copies, normal)[0]
     return log_likelihoods
 
 
